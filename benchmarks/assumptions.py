@@ -9,8 +9,8 @@ import numpy as np
 from parts import header, row
 
 import cdmix
-from cdmix.model.dataset import Dataset
-from cdmix.stats.invariance import shifts
+from cdmix.data.dataset import Dataset
+from cdmix.independence.invariance import shifts
 
 NETWORKS = ["asia", "child", "insurance", "alarm", "hepar2"]
 # Observed cases, regimes, and the cases in each.
@@ -27,7 +27,7 @@ def off_target(network, rng, observed, regimes, size):
     victim, first, *others = rng.permutation(network.variables)[: regimes + 1].tolist()
     experiments = [([first, victim], size), *((name, size) for name in others)]
     data = cdmix.simulate(network, observe=observed, manipulate=experiments, seed=rng.integers(2**31))
-    labels = [regime - {victim} for regime in data.regimes]
+    labels = [regime.targets - {victim} for regime in data.regimes]
     return Dataset(data.states, dict(zip(data.variables, data.codes, strict=True)), labels, data.regime)
 
 

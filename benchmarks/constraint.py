@@ -22,9 +22,9 @@ import peers
 from inputs import REAL_FILES, SHARED, as_count_table
 
 import cdmix
+from cdmix.counting.expansion import expanded
+from cdmix.graphs.graph import Edge, Graph
 from cdmix.io.graphs import read_graph
-from cdmix.model.graph import Edge, Graph
-from cdmix.stats.expansion import expanded
 
 ALPHA = 0.01
 _LEAST_PATIENCE = 1.5

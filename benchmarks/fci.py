@@ -3,8 +3,8 @@
 from constraint import main
 from pc import INPUTS
 
-from cdmix.discovery.comparison import compare
-from cdmix.model.graph import Graph
+from cdmix.api.compare import compare
+from cdmix.graphs.graph import Graph
 
 
 def accuracy(truth: Graph, guess: Graph) -> str:

@@ -19,7 +19,7 @@ from peers import PEER_PYTHON, bnlearn, cases, installed, quickest
 from scipy.special import softmax
 
 import cdmix
-from cdmix.stats.expansion import expanded
+from cdmix.counting.expansion import expanded
 
 HEADER = "| input | call | peer | peer s | cdmix s | ratio | heap MB: peer | cdmix | answers |\n" + "|---" * 9 + "|"
 NETWORKS = {"alarm": 1_000_000, "mildew": 200_000, "munin": 20_000}

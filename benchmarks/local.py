@@ -24,10 +24,10 @@ from parts import header, row, run, sachs_file
 from timing import CDMIX, process_cost
 
 import cdmix
-from cdmix.discovery.neighbours import Neighbours
-from cdmix.discovery.settings import Settings
-from cdmix.stats.expansion import expanded, quickest_to_count
-from cdmix.stats.sweeps import SweepingGSquared
+from cdmix.constraint.local.neighbours import Neighbours
+from cdmix.constraint.settings import Settings
+from cdmix.counting.expansion import expanded, quickest_to_count
+from cdmix.independence.g_squared.sweeps import SweepingGSquared
 
 TEST = 'test = "mi-adf", alpha = 0.01'
 MMHC = f'mmhc(d, restrict.args = list({TEST}), maximize.args = list(score = "bde", iss = 1))'

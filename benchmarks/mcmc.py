@@ -10,9 +10,9 @@ import numpy as np
 from parts import header, row, run, sachs_file
 
 import cdmix
-from cdmix.bayes.mcmc import sample_graphs
-from cdmix.bayes.posterior import log_prior_by_size
-from cdmix.model.simulation import draw_cases
+from cdmix.api.posterior import log_prior_by_size
+from cdmix.networks.sampling import draw_cases
+from cdmix.posteriors.mcmc import sample_graphs
 
 WHOLE = ["alarm:5000", "alarm:200", "alarm:50000", "insurance:5000", "barley:5000", "hepar2:5000"]
 SIXTEEN = ["sachs:5400", "alarm:100", "alarm:500", "alarm:5000"]

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 import cdmix
-from cdmix.bayes.six_hypotheses import six_hypotheses
+from cdmix.posteriors.pair.six_hypotheses import six_hypotheses
 from cdmix.study.cases import multinomial_counts, nested, steps_of_grid
 from cdmix.study.metrics import Truth
 

@@ -5,7 +5,7 @@ import statistics
 from constraint import main
 from peers import NETWORKS
 
-from cdmix.model.graph import Graph
+from cdmix.graphs.graph import Graph
 
 INPUTS = [
     *(f"{name}:5000" for name in NETWORKS),

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 import cdmix
-from cdmix.io.simulate import simulate
-from cdmix.model.dataset import Dataset
+from cdmix.api.simulate import simulate
+from cdmix.data.dataset import Dataset
 
 RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
 PEER_PYTHON = os.environ.get("PEER_PYTHON", sys.executable)

@@ -19,7 +19,7 @@ import peers
 from parts import header, row, run
 
 import cdmix
-from cdmix.model.exact import joint_distribution
+from cdmix.networks.exact import joint_distribution
 from tests.reference.dags import random_dag, random_network
 from tests.reference.prediction import coverage, from_every_dag, mixed_cases
 

@@ -9,10 +9,10 @@ from collections import defaultdict
 import numpy as np
 
 import cdmix
-from cdmix.discovery.skeleton import find_skeleton
-from cdmix.model.dataset import Dataset
-from cdmix.model.simulation import draw_cases
-from cdmix.stats.g_squared import GSquared
+from cdmix.constraint.skeleton import find_skeleton
+from cdmix.data.dataset import Dataset
+from cdmix.independence.g_squared.test import GSquared
+from cdmix.networks.sampling import draw_cases
 from tests.reference.oracle import PlainSearches
 
 

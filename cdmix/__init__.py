@@ -3,29 +3,29 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from cdmix.errors import InputError, RunError
+from cdmix.runtime.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from cdmix.bayes.pair_analysis import pair as pair
-    from cdmix.bayes.posterior import posterior as posterior
-    from cdmix.bayes.posterior_result import Posterior as Posterior
-    from cdmix.bayes.predict import predict as predict
-    from cdmix.discovery.comparison import compare as compare
-    from cdmix.discovery.learning import learn as learn
-    from cdmix.discovery.local import local as local
-    from cdmix.discovery.scoring import score as score
+    from cdmix.api.compare import compare as compare
+    from cdmix.api.learn import learn as learn
+    from cdmix.api.local import local as local
+    from cdmix.api.pair import pair as pair
+    from cdmix.api.posterior import posterior as posterior
+    from cdmix.api.posterior_result import Posterior as Posterior
+    from cdmix.api.predict import predict as predict
+    from cdmix.api.score import score as score
+    from cdmix.api.simulate import simulate as simulate
+    from cdmix.data.dataset import Dataset as Dataset
+    from cdmix.graphs.equivalence import equivalence_class as equivalence_class
+    from cdmix.graphs.graph import Graph as Graph
+    from cdmix.graphs.knowledge import Knowledge as Knowledge
     from cdmix.io.data import read as read
     from cdmix.io.data.inspection import inspect as inspect
     from cdmix.io.graphs import read_graph as read_graph
     from cdmix.io.graphs import write_graph as write_graph
     from cdmix.io.networks import load_network as load_network
     from cdmix.io.networks import standard_networks as standard_networks
-    from cdmix.io.simulate import simulate as simulate
-    from cdmix.model.dataset import Dataset as Dataset
-    from cdmix.model.equivalence import equivalence_class as equivalence_class
-    from cdmix.model.graph import Graph as Graph
-    from cdmix.model.knowledge import Knowledge as Knowledge
-    from cdmix.model.network import Network as Network
+    from cdmix.networks.network import Network as Network
     from cdmix.study.report.page import report as report
     from cdmix.study.runner import run as run
     from cdmix.study.stored import Run as Run
@@ -36,28 +36,28 @@ __version__ = "0.1.0"
 
 # Each name is imported when it is first used, so that no command waits for another's libraries.
 _HOMES = {
-    "Dataset": "model.dataset",
-    "Graph": "model.graph",
-    "Knowledge": "model.knowledge",
-    "Network": "model.network",
-    "Posterior": "bayes.posterior_result",
+    "Dataset": "data.dataset",
+    "Graph": "graphs.graph",
+    "Knowledge": "graphs.knowledge",
+    "Network": "networks.network",
+    "Posterior": "api.posterior_result",
     "Run": "study.stored",
-    "compare": "discovery.comparison",
-    "equivalence_class": "model.equivalence",
+    "compare": "api.compare",
+    "equivalence_class": "graphs.equivalence",
     "inspect": "io.data.inspection",
-    "learn": "discovery.learning",
+    "learn": "api.learn",
     "load_network": "io.networks",
-    "local": "discovery.local",
+    "local": "api.local",
     "open_runs": "study.stored",
-    "pair": "bayes.pair_analysis",
-    "posterior": "bayes.posterior",
-    "predict": "bayes.predict",
+    "pair": "api.pair",
+    "posterior": "api.posterior",
+    "predict": "api.predict",
     "read": "io.data",
     "read_graph": "io.graphs",
     "report": "study.report.page",
     "run": "study.runner",
-    "score": "discovery.scoring",
-    "simulate": "io.simulate",
+    "score": "api.score",
+    "simulate": "api.simulate",
     "standard_networks": "io.networks",
     "tables": "study.tables",
     "write_graph": "io.graphs",

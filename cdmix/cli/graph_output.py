@@ -7,9 +7,9 @@ import click
 from cdmix.cli.output import print_json, then_writing
 
 if TYPE_CHECKING:
-    from cdmix.model.dataset import Dataset
-    from cdmix.model.drawing import Weights
-    from cdmix.model.graph import Graph
+    from cdmix.data.dataset import Dataset
+    from cdmix.graphs.drawing import Weights
+    from cdmix.graphs.graph import Graph
 
 _MEANINGS = {
     "--": "An edge shown as -- has a direction that the data do not settle.",

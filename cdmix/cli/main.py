@@ -10,8 +10,9 @@ import click
 
 from cdmix import __version__
 from cdmix.cli import commands
+from cdmix.cli.flags import with_flags
 from cdmix.cli.terminal import notices
-from cdmix.errors import InputError, RunError
+from cdmix.runtime.errors import InputError, RunError
 
 
 class _Commands(click.Group):
@@ -20,7 +21,7 @@ class _Commands(click.Group):
             with notices():
                 return super().invoke(ctx)
         except (InputError, RunError) as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(with_flags(f"Error: {error}"), err=True)
             ctx.exit(2 if isinstance(error, InputError) else 1)
         except BrokenPipeError:
             raise  # The reader has seen enough, and click ends quietly.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import click
 
 from cdmix.cli.terminal import notice
-from cdmix.io.text_tables import text_table
+from cdmix.runtime.text_tables import text_table
 
 
 @contextmanager

@@ -6,6 +6,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import click
 
+from cdmix.cli.flags import with_flags
+
 
 def notice(message: str) -> None:
     """Print a line that matters less than the work, which goes on if nobody is left to read it."""
@@ -15,7 +17,7 @@ def notice(message: str) -> None:
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        notice(record.getMessage())
+        notice(with_flags(record.getMessage()))
 
 
 @contextmanager

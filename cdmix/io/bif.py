@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from itertools import chain, product
 from typing import Any
 
-from cdmix.errors import InputError, suggestion, within
 from cdmix.io.bif_layout import Block, blocks
 from cdmix.io.declarations import Declarations, excerpt, numbers
-from cdmix.model.network import Network
+from cdmix.networks.network import Network
+from cdmix.runtime.errors import InputError, suggestion, within
 
 _EXAMPLE_TYPE = "type discrete [ 2 ] { no, yes };"
 _TYPE = re.compile(r"type\s+discrete\s*\[\s*(\d{1,9})\s*\]\s*\{(.*)\}", re.IGNORECASE | re.DOTALL)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
-from cdmix.errors import InputError
 from cdmix.io.declarations import excerpt
+from cdmix.runtime.errors import InputError
 
 _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _GAP = re.compile(rf"[\s;]+|{_COMMENT}", re.DOTALL)

@@ -7,12 +7,12 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
-from cdmix.errors import InputError
+from cdmix.data.dataset import Dataset
+from cdmix.graphs.graph import Graph
 from cdmix.io.declarations import MAX_PARENTS
-from cdmix.model.dataset import Dataset
-from cdmix.model.graph import Graph
-from cdmix.model.network import Network
-from cdmix.stats.fit import fit
+from cdmix.networks.fit import fit
+from cdmix.networks.network import Network
+from cdmix.runtime.errors import InputError
 
 MOST_PROBABILITIES = 1_000_000  # MILDEW, the largest standard network, has 547,158.
 

@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cdmix.errors import InputError, suggestion
 from cdmix.io.sheets import NUMBER
-from cdmix.model.network import Network, Table
+from cdmix.networks.network import Network
+from cdmix.runtime.arrays import Floats
+from cdmix.runtime.errors import InputError, suggestion
 
 MAX_PROBABILITIES = 5_000_000  # MILDEW, the largest standard network, has 547,158.
 MAX_PARENTS = 50  # Each is an axis of the table, and NumPy allows 64.
@@ -69,7 +70,7 @@ class Declarations:
             if name not in self.parents:
                 raise InputError(f"'{name}' has no probability table. Add one, or check that the file is complete.")
 
-    def network(self, parents: Mapping[str, list[str]], tables: Mapping[str, Table]) -> Network:
+    def network(self, parents: Mapping[str, list[str]], tables: Mapping[str, Floats]) -> Network:
         """Build the network from what pgmpy read: by alias, and with a table's rows for the variable's own states."""
         named = {}
         for name, alias in self.aliases.items():

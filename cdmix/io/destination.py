@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from cdmix.errors import InputError, RunError
 from cdmix.io.atomic import replacing
 from cdmix.io.files import typed_path
+from cdmix.runtime.errors import InputError, RunError
 
 
 def check_destination(path: Path, suffixes: Collection[str]) -> str:

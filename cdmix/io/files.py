@@ -6,7 +6,7 @@ import unicodedata
 import zlib
 from pathlib import Path
 
-from cdmix.errors import InputError
+from cdmix.runtime.errors import InputError
 
 _PIECE_BYTES = 2**24
 

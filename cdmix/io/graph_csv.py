@@ -4,11 +4,11 @@ import csv
 import io
 from collections.abc import Iterator
 
-from cdmix.errors import InputError, within
+from cdmix.graphs.drawing import Weights, weight_of
+from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
 from cdmix.io.graph_json import kind_of
 from cdmix.io.sheets import as_text, from_text, write_rows
-from cdmix.model.drawing import Weights, weight_of
-from cdmix.model.graph import ENDS_OF_TYPE, Edge, Graph
+from cdmix.runtime.errors import InputError, within
 
 _HEADERS = (("from", "to"), ("source", "target"), ("parent", "child"), ("cause", "effect"))
 _OTHER_SPELLINGS = {"": "->", "-->": "->", "→": "->", "directed": "->", "---": "--", "undirected": "--"}

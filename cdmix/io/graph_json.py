@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from cdmix.errors import InputError
-from cdmix.model.graph import ENDS_OF_TYPE, Graph, Kind
+from cdmix.graphs.graph import ENDS_OF_TYPE, Graph, Kind
+from cdmix.runtime.errors import InputError
 
 FORMAT = 1
 _KEYS = ("format", "kind", "variables", "targets", "edges", "log_score", "notes")

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from cdmix.errors import InputError, within
+from cdmix.data.dataset import Dataset
+from cdmix.graphs.drawing import Weights, check_drawing, dot_text, picture
+from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph, causal_order
 from cdmix.io.destination import check_destination, writing
 from cdmix.io.files import read_bytes, utf8_text
 from cdmix.io.graph_csv import graph_csv, graph_from_csv
 from cdmix.io.graph_json import graph_from_json, kind_of, parse_json
 from cdmix.io.graph_json import graph_json as graph_json
-from cdmix.model.dataset import Dataset
-from cdmix.model.drawing import Weights, check_drawing, dot_text, picture
-from cdmix.model.graph import ENDS_OF_TYPE, Edge, Graph, causal_order
-from cdmix.model.network import Network
+from cdmix.networks.network import Network
+from cdmix.runtime.errors import InputError, within
 
 GraphSource = Graph | Network | str | os.PathLike[str] | Iterable[Sequence[str]]
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cdmix.errors import InputError, suggestion
-from cdmix.model.knowledge import Knowledge
+from cdmix.graphs.knowledge import Knowledge
+from cdmix.runtime.errors import InputError, suggestion
 
 KnowledgeSource = Knowledge | Mapping[str, Any] | str | os.PathLike[str] | None
 

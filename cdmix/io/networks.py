@@ -7,11 +7,11 @@ import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
-from cdmix.errors import InputError, suggestion, within
 from cdmix.io.bif import read_bif
 from cdmix.io.files import read_bytes, typed_path, utf8_text
 from cdmix.io.xmlbif import read_xmlbif
-from cdmix.model.network import Network
+from cdmix.networks.network import Network
+from cdmix.runtime.errors import InputError, suggestion, within
 
 MAX_BYTES = 100_000_000  # After decompression. DIABETES, the longest standard file, has 5.5 million.
 

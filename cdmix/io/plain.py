@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.errors import InputError
+from cdmix.data.dataset import Dataset
 from cdmix.io.destination import check_destination, writing
 from cdmix.io.sheets import as_text
-from cdmix.model.dataset import Dataset
+from cdmix.runtime.errors import InputError
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t", ".csv.gz": ",", ".tsv.gz": "\t", ".txt.gz": "\t"}
 _PADDING = b"\xff"  # No UTF-8 text holds this byte.
@@ -39,7 +39,7 @@ def plain_blocks(data: Dataset, separator: str = ",") -> Iterator[bytes]:
     _check_names(data)
     yield (separator.join(_cell(name) for name in (*data.columns, "manipulated")) + "\n").encode()
     cells = [_padded(data.states[name], separator) for name in data.columns]
-    cells.append(_padded([";".join(sorted(regime)) for regime in data.regimes] or [""], "\n"))
+    cells.append(_padded([";".join(sorted(regime.targets)) for regime in data.regimes] or [""], "\n"))
     codes = [*(data.codes[data.index[name]] for name in data.columns), data.regime]
     # Cells of one width can be laid out by NumPy, and the padding then dropped in one pass.
     layout = np.dtype([(str(i), column.dtype) for i, column in enumerate(cells)])
@@ -55,7 +55,7 @@ def _check_names(data: Dataset) -> None:
     for name in data.columns:
         if name.casefold() == "manipulated":
             raise InputError(f"the variable '{name}' has the name of the column of targets. Rename it, or hide it.")
-    for name in sorted(frozenset().union(*data.regimes)):
+    for name in sorted(frozenset().union(*(regime.targets for regime in data.regimes))):
         if ";" in name:
             raise InputError(f"'{name}' is manipulated, but ';' separates the targets of a row. Rename it.")
 

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from cdmix.errors import InputError, within
 from cdmix.io.declarations import Declarations, numbers
-from cdmix.model.network import Network
+from cdmix.networks.network import Network
+from cdmix.runtime.errors import InputError, within
 
 
 def read_xmlbif(content: bytes) -> Network:

@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from cdmix.errors import InputError, within
 from cdmix.io.files import read_bytes
+from cdmix.runtime.errors import InputError, within
 
 LARGEST_FILE = 10**6
 

@@ -8,24 +8,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cdmix.bayes.pair import PairCounts
-from cdmix.model.network import Network, Table
-from cdmix.model.sampling import OBSERVED, RANDOMISED, forward_sample
-from cdmix.stats.score import Counts
+from cdmix.networks.network import Network
+from cdmix.posteriors.pair.three_hypotheses import PairCounts
+from cdmix.runtime.arrays import Floats, Ints
+from cdmix.study.pgmpy_sampler import OBSERVED, RANDOMISED, forward_sample
 
 # Values that pgmpy holds at a time, over all the variables that it samples.
 _VALUES_AT_ONCE = 2**21
 
 
-def steps_of_grid(m: Sequence[int], n: Sequence[int]) -> list[Counts]:
+def steps_of_grid(m: Sequence[int], n: Sequence[int]) -> list[Ints]:
     """The cases that each size adds to the one before, for the three kinds of case in the order of PairCounts."""
     experimental = np.diff(m, prepend=0) // 2
     return [np.diff(n, prepend=0), experimental, experimental]
 
 
 def forward_counts(
-    network: Network, x: str, y: str, steps: list[Counts], replicates: int, rng: np.random.Generator
-) -> Counts:
+    network: Network, x: str, y: str, steps: list[Ints], replicates: int, rng: np.random.Generator
+) -> Ints:
     """Count cases that pgmpy samples from the network."""
     ends = np.cumsum(np.concatenate(steps))
     kind_of_step = np.repeat([0, 1, 2], [len(sizes) for sizes in steps])
@@ -39,9 +39,7 @@ def forward_counts(
     return counts
 
 
-def multinomial_counts(
-    joints: Sequence[Table], steps: list[Counts], replicates: int, rng: np.random.Generator
-) -> Counts:
+def multinomial_counts(joints: Sequence[Floats], steps: list[Ints], replicates: int, rng: np.random.Generator) -> Ints:
     """Draw the counts straight from the exact joint distribution of each kind of case."""
     draws = []
     for joint, sizes in zip(joints, steps, strict=True):
@@ -51,7 +49,7 @@ def multinomial_counts(
     return np.stack(draws, axis=1).reshape(replicates, -1, *joints[0].shape)
 
 
-def nested(counts: Counts, steps: list[Counts]) -> PairCounts:
+def nested(counts: Ints, steps: list[Ints]) -> PairCounts:
     """Add up the steps, into tables that broadcast to (replicates, n, m, X states, Y states)."""
     kinds = np.split(counts, np.cumsum([len(sizes) for sizes in steps[:2]]), axis=1)
     # With replicates adjacent in memory, NumPy's inner loops run over them, and not over two or three states.

@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 from joblib._dask import DaskDistributedBackend
 
-from cdmix.errors import InputError, RunError
+from cdmix.runtime.errors import InputError, RunError
 
 _SECONDS_TO_ANSWER = 5
 

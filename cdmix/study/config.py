@@ -18,12 +18,12 @@ from pydantic import (
     model_validator,
 )
 
-from cdmix.discovery.methods import METHODS
-from cdmix.errors import InputError, suggestion, within
+from cdmix.api.learn_methods import METHODS
 from cdmix.io.files import typed_path
 from cdmix.io.yaml_files import read_yaml
-from cdmix.model.names import find_name, folded
-from cdmix.model.settings import RANGES
+from cdmix.runtime.errors import InputError, suggestion, within
+from cdmix.runtime.names import find_name, folded
+from cdmix.runtime.ranges import RANGES
 from cdmix.study.terms import GROUPS, UNCONFOUNDED
 
 MOST_CASES = 10**9

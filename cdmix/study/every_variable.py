@@ -5,15 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdmix.bayes.graph_sample import GraphSample, unpack
-from cdmix.bayes.inference.averaging import pair_tables
-from cdmix.bayes.mcmc import sample_graphs
-from cdmix.bayes.pair import PairBelief, PairCounts
-from cdmix.bayes.posterior import log_prior_by_size
-from cdmix.model.dataset import Dataset
-from cdmix.model.network import Network, Table
-from cdmix.model.sampling import OBSERVED, RANDOMISED, forward_sample
-from cdmix.stats.counts import regime_tables
+from cdmix.api.posterior import log_prior_by_size
+from cdmix.counting.tables import regime_tables
+from cdmix.data.dataset import Dataset
+from cdmix.data.regime import Regime
+from cdmix.graphs.sample import GraphSample, unpack
+from cdmix.networks.inference.averaging import pair_tables
+from cdmix.networks.network import Network
+from cdmix.posteriors.mcmc import sample_graphs
+from cdmix.posteriors.pair.three_hypotheses import PairBelief, PairCounts
+from cdmix.runtime.arrays import Floats
+from cdmix.study.pgmpy_sampler import OBSERVED, RANDOMISED, forward_sample
 
 # The median over the 23 standard networks other than ALARM. The sparse prior on its own expects 1.
 ARCS_PER_VARIABLE = 1.34
@@ -31,7 +33,7 @@ def pair_counts(data: Dataset, x: str, y: str) -> PairCounts:
     """What the paper's method sees of the same cases."""
     tables = dict(zip(data.regimes, regime_tables(data, [x, y]), strict=True))
     none = np.zeros((len(data.states[x]), len(data.states[y])), dtype=np.int64)
-    return PairCounts(*(tables.get(frozenset(targets), none) for targets in ((), (x,), (y,))))
+    return PairCounts(*(tables.get(Regime.of(targets), none) for targets in ((), (x,), (y,))))
 
 
 def network_belief(data: Dataset, x: str, y: str, hypotheses: int, ess: float, seed: int) -> PairBelief:
@@ -44,7 +46,7 @@ def network_belief(data: Dataset, x: str, y: str, hypotheses: int, ess: float, s
     return PairBelief(list(posterior), *pair_tables(data, graphs, x, y, ess=ess, seed=seed))
 
 
-def relation_probabilities(graphs: GraphSample, x: int, y: int) -> Table:
+def relation_probabilities(graphs: GraphSample, x: int, y: int) -> Floats:
     """The share of the graphs in which the pair has each of the RELATIONS."""
 
     def ancestors(of: int, avoiding: int) -> np.ndarray:

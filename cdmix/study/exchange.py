@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from cdmix.model.network import Table
+from cdmix.runtime.arrays import Floats
 
 
 class Rate(NamedTuple):
@@ -21,7 +21,7 @@ class Rate(NamedTuple):
     cases: float
 
 
-def exchange_rate(errors: Table, m: Sequence[int], n: Sequence[int], *, held: int, wanted: int) -> Rate:
+def exchange_rate(errors: Floats, m: Sequence[int], n: Sequence[int], *, held: int, wanted: int) -> Rate:
     """The rate at which observed cases stand in for going from `held` experimental cases to `wanted`.
 
     That is N / (wanted - held), where N observed cases with the `held` give the error of the `wanted` alone.

@@ -13,9 +13,9 @@ from zipfile import BadZipFile
 import filelock
 import numpy as np
 
-from cdmix.errors import InputError, RunError
 from cdmix.io.atomic import replacing
 from cdmix.io.sheets import write_rows
+from cdmix.runtime.errors import InputError, RunError
 from cdmix.study.record import Record, parse_record, read_record
 from cdmix.study.stored import READY, RECORD, UNFINISHED
 

@@ -7,15 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from cdmix.errors import InputError
 from cdmix.io.sheets import as_text, from_text
-from cdmix.model.network import Table
+from cdmix.runtime.arrays import Floats
+from cdmix.runtime.errors import InputError
 
-Grids = dict[tuple[str, ...], Table]  # From labels, such as (metric, group), to values shaped (n, m).
+Grids = dict[tuple[str, ...], Floats]  # From labels, such as (metric, group), to values shaped (n, m).
 
 
 def grid_rows(
-    labels: Sequence[str], grids: Mapping[tuple[str, ...], Table], m: Sequence[int], n: Sequence[int], spec: str = ".6f"
+    labels: Sequence[str],
+    grids: Mapping[tuple[str, ...], Floats],
+    m: Sequence[int],
+    n: Sequence[int],
+    spec: str = ".6f",
 ) -> Iterator[list[object]]:
     yield [*labels, "n", *m]
     for key, grid in grids.items():

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 
-from cdmix.model.network import Table
+from cdmix.runtime.arrays import Floats
 from cdmix.study import paper
 from cdmix.study.stored import NetworksRun, Run
 from cdmix.study.terms import GRAPH_METRICS, GROUP_OF_RELATION, GROUPS, METRICS
@@ -133,7 +133,7 @@ def _errors_sheet(run: Run, key: tuple[str, ...]) -> Sheet:
             lines = {method_name(run): ours, PAPERS_METHOD: theirs}
         rows += _labelled(str(n), lines)
     labels = ["n", ""] if comparison or run.papers_method else ["n"]
-    title = f"Table {paper.table_number(*key)}. {METRICS[metric]} for {GROUPS[group]} ({run.groups[group]:,})"
+    title = f"Floats {paper.table_number(*key)}. {METRICS[metric]} for {GROUPS[group]} ({run.groups[group]:,})"
     return Sheet(title, [*labels, *(f"m = {m}" for m in run.config.m)], rows, len(labels))
 
 
@@ -147,7 +147,7 @@ def _confusion_sheet(run: Run, method: str, name: str) -> Sheet:
     return Sheet(title, ["true relation", *_SHORT_RELATIONS], rows, 1)
 
 
-def _cells(means: Table, errors: Table, places: int) -> list[str]:
+def _cells(means: Floats, errors: Floats, places: int) -> list[str]:
     """Each mean with its standard error, which gets one more place where it would otherwise be all zeros."""
     return [
         f"{mean:.{places}f}"

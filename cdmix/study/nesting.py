@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cdmix.model.dataset import Dataset
+from cdmix.data.dataset import Dataset
 
 
 def grid_data(data: Dataset, targets: Sequence[str], m: Sequence[int], n: Sequence[int]) -> Iterator[Dataset]:
@@ -14,8 +14,6 @@ def grid_data(data: Dataset, targets: Sequence[str], m: Sequence[int], n: Sequen
         rows = data.manipulated(target)
         turn[rows], observed[rows] = i + len(targets) * np.arange(rows.sum()), False
     turn[observed] = np.arange(observed.sum())
-    states = {name: data.states[name] for name in data.variables}
     for seen in n:
         for tried in m:
-            rows = turn < np.where(observed, seen, tried)
-            yield Dataset(states, dict(zip(states, data.codes[:, rows], strict=True)), data.regimes, data.regime[rows])
+            yield data.take(turn < np.where(observed, seen, tried))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cdmix.io.sheets import as_text
-from cdmix.model.network import Table
+from cdmix.runtime.arrays import Floats
 from cdmix.study import paper
 from cdmix.study.grids import Grids, grid_rows, number
 from cdmix.study.plan import Plan
@@ -29,7 +29,7 @@ class Repeats(NamedTuple):
     """A pair's errors in several repeats of the paper's design."""
 
     batch: Batch
-    errors: Table
+    errors: Floats
 
 
 def _replicates(design: Design, batch: Batch, row: int) -> Replicates:
@@ -91,7 +91,7 @@ class PairTally(Tally):
             tables["confusion.csv"] = rows_of(["method", "true", "most_probable"], self._confusion())
         return tables
 
-    def _of_groups(self) -> tuple[dict[str, Table], dict[str, Table]]:
+    def _of_groups(self) -> tuple[dict[str, Floats], dict[str, Floats]]:
         """Each group's means, and their standard errors.
 
         Fixed pairs vary only by their data. For drawn pairs, the spread of their means covers the draw as well. That
@@ -139,7 +139,7 @@ class PairTally(Tally):
                 yield [*pair, *cell, *(number(value, ".6f") for value in mean + error), strength]
 
 
-def _by_metric(by_group: Mapping[str, Table], measures: slice, *labels: str) -> Grids:
+def _by_metric(by_group: Mapping[str, Floats], measures: slice, *labels: str) -> Grids:
     return {
         (*labels, metric, group): values[..., measures][..., i]
         for i, metric in enumerate(METRICS)

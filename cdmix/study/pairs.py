@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdmix.errors import InputError
-from cdmix.model.names import find_name
-from cdmix.model.network import Network
-from cdmix.model.relations import RELATIONS, relation_matrix
+from cdmix.networks.network import Network
+from cdmix.networks.relations import RELATIONS, relation_matrix
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import find_name
 from cdmix.study.seeds import generator
 from cdmix.study.terms import GROUP_OF_RELATION, GROUPS
 

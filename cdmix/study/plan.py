@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePath
 
-from cdmix.errors import InputError, within
-from cdmix.model.exact import check_memory
-from cdmix.model.network import Network
+from cdmix.networks.exact import check_memory
+from cdmix.networks.network import Network
+from cdmix.runtime.errors import InputError, within
 from cdmix.study import paper
 from cdmix.study.config import Config
 from cdmix.study.pairs import Census, Pair
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def _check_all_measured(config: Config, network: Network) -> None:
-    from cdmix.bayes.mcmc.effort import MOST_VARIABLES  # Here, so that other studies do not wait for numba.
+    from cdmix.posteriors.mcmc.effort import MOST_VARIABLES  # Here, so that other studies do not wait for numba.
 
     if (size := len(network.variables)) > MOST_VARIABLES:
         raise InputError(

@@ -8,8 +8,8 @@ from typing import Any, Self
 from pydantic import BaseModel, field_validator
 
 from cdmix import __version__
-from cdmix.errors import InputError
-from cdmix.model.network import Network
+from cdmix.networks.network import Network
+from cdmix.runtime.errors import InputError
 from cdmix.study.config import Config, NetworksConfig
 from cdmix.study.terms import GROUPS
 

@@ -3,18 +3,19 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
-from cdmix.errors import InputError, within
 from cdmix.io.files import typed_path
 from cdmix.io.networks import load_network
-from cdmix.model.sampling import import_pgmpy
-from cdmix.model.settings import check_settings
+from cdmix.runtime.errors import InputError, within
+from cdmix.runtime.progress import Progress, no_progress
+from cdmix.runtime.ranges import check_settings
 from cdmix.study.config import Config, NetworksConfig, find_config, parse_config, read_config
 from cdmix.study.folder import RunFolder, claim
 from cdmix.study.pair_tally import PairTally
+from cdmix.study.pgmpy_sampler import import_pgmpy
 from cdmix.study.plan import Plan
 from cdmix.study.stored import NetworksRun, Run, open_run
 from cdmix.study.tally import Tally
@@ -33,7 +34,7 @@ def run(
     jobs: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = no_progress,
 ) -> Run | NetworksRun:
     """Run a study, or carry on with an unfinished one, and return its results.
 

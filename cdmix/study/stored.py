@@ -9,11 +9,11 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
-from cdmix.errors import InputError
 from cdmix.io.files import typed_path
 from cdmix.io.sheets import from_text
-from cdmix.model.names import find_name
-from cdmix.model.network import Table
+from cdmix.runtime.arrays import Floats
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import find_name
 from cdmix.study import paper
 from cdmix.study.config import Config, NetworksConfig
 from cdmix.study.grids import Grids, read_grids
@@ -55,7 +55,7 @@ class _Stored(Generic[Kind]):
     def _grids(self, name: str, keys: Iterable[tuple[str, ...]]) -> Grids:
         return read_grids(self.path(name), list(keys), self.record.config.m, self.record.config.n)
 
-    def _frame(self, grid: Table) -> "pd.DataFrame":
+    def _frame(self, grid: Floats) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame(grid, pd.Index(self.record.config.n, name="n"), pd.Index(self.record.config.m, name="m"))

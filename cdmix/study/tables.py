@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from cdmix.io.sheets import as_text, write_rows
-from cdmix.model.names import find_name
+from cdmix.runtime.names import find_name
 from cdmix.study import paper
 from cdmix.study.grids import number
 from cdmix.study.layout import Page, page_of

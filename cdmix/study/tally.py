@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from cdmix.model.network import Table
+from cdmix.runtime.arrays import Floats
 
 Rows = Iterable[Sequence[object]]
 
@@ -18,11 +18,11 @@ class Moments(NamedTuple):
     row: int
     earlier: int  # The row's replicates before this batch.
     size: int
-    mean: Table
-    squares: Table  # The sum of squared deviations from the mean.
+    mean: Floats
+    squares: Floats  # The sum of squared deviations from the mean.
 
     @classmethod
-    def of(cls, row: int, earlier: int, errors: Table) -> Self:
+    def of(cls, row: int, earlier: int, errors: Floats) -> Self:
         return cls(row, earlier, len(errors), errors.mean(axis=0), errors.var(axis=0) * len(errors))
 
 
@@ -59,9 +59,9 @@ class Tally(ABC):
     def restore(self, state: Mapping[str, Any]) -> None:
         vars(self).update(state, batches=int(state["batches"]), data_sets=int(state["data_sets"]))
 
-    def standard_errors(self) -> Table:
+    def standard_errors(self) -> Floats:
         """Of each row's means. NaN with only one replicate."""
-        errors: Table = np.sqrt(self.squares / (self._replicates * (self._replicates - 1) or np.nan))
+        errors: Floats = np.sqrt(self.squares / (self._replicates * (self._replicates - 1) or np.nan))
         return errors
 
     def _count(self, data_sets: int) -> None:

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cdmix.bayes.pair import PairBelief, PairCounts, three_hypotheses
-from cdmix.model.network import Network, Table
+from cdmix.networks.network import Network
+from cdmix.posteriors.pair.three_hypotheses import PairBelief, PairCounts, three_hypotheses
+from cdmix.runtime.arrays import Floats
 from cdmix.study.cases import forward_counts, multinomial_counts, nested, steps_of_grid
 from cdmix.study.metrics import Truth, choices, errors
 from cdmix.study.nesting import grid_data
@@ -58,7 +59,7 @@ class Design:
         most = max(1, most) if self.measured == "pair" else 1
         return (Batch(pair, first, min(most, data_sets - first)) for first in range(0, data_sets, most))
 
-    def evaluate(self, batch: Batch) -> tuple[Table, Truth]:
+    def evaluate(self, batch: Batch) -> tuple[Floats, Truth]:
         """Draw and learn from the batch's data sets. The result is shaped (data sets, n, m, measures)."""
         _keep_freed_memory()
         x, y, relation = batch.pair
@@ -84,7 +85,7 @@ class Design:
             counts = nested(multinomial_counts(truth, steps, batch.size, rng), steps)
         if self.hypotheses == 3:
             return counts, None
-        from cdmix.bayes.six_hypotheses import six_hypotheses
+        from cdmix.posteriors.pair.six_hypotheses import six_hypotheses
 
         return counts, six_hypotheses(counts, self.ess)
 

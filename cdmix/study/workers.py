@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import joblib
 
-from cdmix.errors import RunError
+from cdmix.runtime.errors import RunError
 
 Result = TypeVar("Result")
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cdmix.bayes.exact.effort import suits_exact
-from cdmix.bayes.graph_sample import Estimate, GraphSample, pack
-from cdmix.bayes.posterior import Posterior, posterior
-from cdmix.errors import InputError
+from cdmix.api.posterior import Posterior, posterior
+from cdmix.data.dataset import Dataset
+from cdmix.graphs.sample import Estimate, GraphSample, pack
 from cdmix.io.graphs import read_graph
-from cdmix.model.dataset import Dataset
+from cdmix.posteriors.exact.effort import suits_exact
+from cdmix.runtime.errors import InputError
 
 
 @pytest.fixture
@@ -121,7 +121,7 @@ def test_figures_on_which_chains_disagree_are_marked(command, chain, monkeypatch
     graphs = GraphSample(pack(parents), chain=np.arange(2))
     estimate = Estimate(graphs.arcs, graphs.arc_errors)
     result = Posterior("mcmc", noise(2, 5), 1, "uniform", graphs, estimate, estimate)
-    monkeypatch.setattr("cdmix.bayes.posterior.posterior", lambda *data, **settings: result)
+    monkeypatch.setattr("cdmix.api.posterior.posterior", lambda *data, **settings: result)
     assert "0.5000?  0.500?" in command("posterior", "cases.csv", "-o", "p.csv").stdout
     assert pd.read_csv("p.csv").doubtful.fillna("").tolist() == ["arc path", ""]
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from cdmix.bayes.predict import predict
+from cdmix.api.predict import predict
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ import pytest
 
 from cdmix import InputError, load_network
 from cdmix.cli.graph_output import graph_text
+from cdmix.data.dataset import Dataset
+from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
 from cdmix.io.graphs import check_output, graph_json, read_graph, write_graph
-from cdmix.model.dataset import Dataset
-from cdmix.model.graph import ENDS_OF_TYPE, Edge, Graph
 from tests.places import ROOT
 
 FORMAT_1 = ROOT / "tests/inputs/graphs/format1.json"

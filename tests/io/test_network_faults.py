@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import pytest
 
-from cdmix.errors import InputError
 from cdmix.io import networks
 from cdmix.io.networks import load_network
+from cdmix.runtime.errors import InputError
 from tests.io.network_texts import BIF, INPUTS, WITH_DEFAULT, XML, star
 
 

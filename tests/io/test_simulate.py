@@ -7,10 +7,10 @@ import pytest
 
 import cdmix
 from cdmix import InputError, Network
+from cdmix.api.simulate import simulate
+from cdmix.counting.tables import regime_tables
 from cdmix.io.data import read
 from cdmix.io.sheets import as_text, from_text
-from cdmix.io.simulate import simulate
-from cdmix.stats.counts import regime_tables
 from tests.reference.networks import enumerated_joint, random_network
 
 

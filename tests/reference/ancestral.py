@@ -5,7 +5,7 @@ A graph here is a dict of marks: `marks[a, b]` is the mark at b on the edge from
 
 from itertools import combinations, product
 
-from cdmix.model.graph import ENDS_OF_TYPE
+from cdmix.graphs.graph import ENDS_OF_TYPE
 from tests.reference.oracle import d_connected
 
 

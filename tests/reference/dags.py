@@ -4,8 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from cdmix.model.graph import Graph
-from cdmix.model.network import Network
+from cdmix.graphs.graph import Graph
+from cdmix.networks.network import Network
 
 
 def dag_of(arcs, variables=()):

@@ -5,17 +5,17 @@ import math
 import numpy as np
 from scipy.stats import chi2
 
-from cdmix.stats.independence import contexts_of
+from cdmix.independence.protocol import contexts_of
 from tests.reference.oracle import PlainSearches
 
 
 class PlainGSquared(PlainSearches):
     def __init__(self, data, scope=None):
         self.data, self.variables, self.scope = data, data.variables, scope
-        self.contexts = contexts_of({regime: cases for regime, cases in data.regime_cases.items() if cases})
+        self.contexts = contexts_of({regime.targets: cases for regime, cases in data.regime_cases.items() if cases})
         weights = np.ones(data.rows, int) if data.weights is None else data.weights
         rows = zip(data.codes.T.tolist(), data.regime, weights, strict=True)
-        self.rows = [(codes, data.regimes[regime], weight) for codes, regime, weight in rows if weight]
+        self.rows = [(codes, data.regimes[regime].targets, weight) for codes, regime, weight in rows if weight]
 
     def log_p(self, x, y, given=()):
         x, y = max(x, y), min(x, y)

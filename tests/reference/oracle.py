@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from cdmix.stats.independence import Found, Pairs, contexts_of
+from cdmix.independence.protocol import Found, Pairs, contexts_of
 
 DEPENDENT = -1000.0
 

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from cdmix.model.dataset import Dataset
+from cdmix.data.dataset import Dataset
 from tests.reference.equivalence import all_dags
 from tests.reference.score import family_score
 

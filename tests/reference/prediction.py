@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cdmix.model.network import Network
-from cdmix.model.simulation import draw_cases
+from cdmix.networks.network import Network
+from cdmix.networks.sampling import draw_cases
 from tests.reference.posterior import adjacencies, dag_probabilities
 
 

@@ -5,14 +5,14 @@ from math import lgamma, prod
 
 import numpy as np
 
-from cdmix.model.dataset import Dataset
+from cdmix.data.dataset import Dataset
 
 
 def family_score(data, child, parents, ess=1):
     cells, rows = Counter(), Counter()
     columns = [data.codes[data.index[name]].tolist() for name in (*parents, child)]
     for row, case in enumerate(zip(*columns, strict=True)):
-        if child not in data.regimes[data.regime[row]]:
+        if child not in data.regimes[data.regime[row]].targets:
             weight = 1 if data.weights is None else int(data.weights[row])
             cells[case] += weight
             rows[case[:-1]] += weight

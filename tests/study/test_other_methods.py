@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import cdmix
-from cdmix.bayes.graph_sample import GraphSample, pack
-from cdmix.model.relations import RELATIONS
+from cdmix.graphs.sample import GraphSample, pack
+from cdmix.networks.relations import RELATIONS
 from cdmix.study import every_variable
 from cdmix.study.nesting import grid_data
 from cdmix.study.report.rivals import beside_papers_method
@@ -116,7 +116,7 @@ def test_the_structure_prior_has_the_density_of_the_other_standard_networks():
 def test_cells_of_the_grid_are_nested_and_share_their_cases_among_the_targets(alarm):
     cases = cdmix.simulate(alarm, observe=9, manipulate={"HR": 3, "CO": 3, "BP": 3})
     cells = list(grid_data(cases, ["HR", "CO", "BP"], m=[0, 4, 8], n=[2, 9]))
-    sizes = [{"".join(regime): count for regime, count in cell.regime_cases.items()} for cell in cells]
+    sizes = [{"".join(regime.targets): count for regime, count in cell.regime_cases.items()} for cell in cells]
     assert sizes[:3] == [{"": 2}, {"": 2, "HR": 2, "CO": 1, "BP": 1}, {"": 2, "HR": 3, "CO": 3, "BP": 2}]
     assert (cells[1].codes == cases.codes[:, [0, 1, 9, 10, 12, 15]]).all()
     assert cells[-1].cases == 17

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import ks_2samp
 
-from cdmix.bayes.pair import PairBelief
+from cdmix.posteriors.pair.three_hypotheses import PairBelief
 from cdmix.study import cases
 from cdmix.study.metrics import Truth, errors
 from cdmix.study.pairs import Census

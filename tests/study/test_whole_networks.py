@@ -7,7 +7,7 @@ import pytest
 
 import cdmix
 from cdmix import InputError
-from cdmix.discovery.methods import METHODS
+from cdmix.api.learn_methods import METHODS
 from cdmix.study.report.rivals import distances
 from tests.places import ROOT, contents
 

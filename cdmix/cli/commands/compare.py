@@ -32,7 +32,7 @@ def compare(
       cdmix compare alarm learned.json
       cdmix compare truth.csv learned.csv --targets '' --targets HR
     """
-    from cdmix.discovery.comparison import compare
+    from cdmix.api.compare import compare
 
     family = [[name for name in names.split(",") if name.strip()] for names in targets] or None
     result = compare(truth, estimate, targets=family, knowledge=knowledge, classes=classes)

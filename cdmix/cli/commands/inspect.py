@@ -6,7 +6,7 @@ import click
 
 from cdmix.cli.data_options import json_option, with_source
 from cdmix.cli.output import print_json
-from cdmix.errors import InputError
+from cdmix.runtime.errors import InputError
 
 
 @click.command()

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import cdmix
+from cdmix.api.learn_methods import METHODS
 from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_data
 from cdmix.cli.graph_options import graph_output_option, knowledge_option, max_parents_option
 from cdmix.cli.graph_output import show_graph
 from cdmix.cli.terminal import progress_bar
-from cdmix.discovery.methods import METHODS
 
 if TYPE_CHECKING:
-    from cdmix.model.dataset import Dataset
+    from cdmix.data.dataset import Dataset
 
 
 @click.command()

@@ -8,10 +8,10 @@ from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_d
 from cdmix.cli.graph_options import knowledge_option
 from cdmix.cli.output import print_json, then_writing
 from cdmix.cli.terminal import progress_bar
-from cdmix.discovery.local_methods import LOCAL_METHODS
+from cdmix.constraint.local.methods import LOCAL_METHODS
 
 if TYPE_CHECKING:
-    from cdmix.model.dataset import Dataset
+    from cdmix.data.dataset import Dataset
 
 
 @click.command()
@@ -38,9 +38,9 @@ def local(data: "Dataset", output: str | None, as_json: bool, **settings: Any) -
       cdmix local cases.csv --target HR
       cdmix local cases.csv --target HR --method mmmb -o blanket.svg
     """
-    from cdmix.discovery.local import local as find
-    from cdmix.errors import InputError
+    from cdmix.api.local import local as find
     from cdmix.io.graphs import check_output, write_graph
+    from cdmix.runtime.errors import InputError
 
     if output is not None and output.lower().endswith(".bif"):
         raise InputError(f"{output}: a BIF file holds a whole network. Choose .json, .csv, .dot, .svg or .png.")

@@ -34,8 +34,8 @@ def pair(
       cdmix pair cases.csv -x HR -y CO
       cdmix pair trial.csv -x received -y survived --intent assigned=received --counts children
     """
-    from cdmix.bayes import pair_analysis
-    from cdmix.bayes.verdict import meanings
+    from cdmix.api import pair as pair_analysis
+    from cdmix.posteriors.pair.verdict import meanings
 
     result = pair_analysis.pair(paths, x, y, hypotheses=int(hypotheses), ess=ess, **options)
     if as_json:

@@ -10,8 +10,8 @@ from cdmix.cli.output import print_json, print_table, then_writing
 from cdmix.cli.terminal import progress_bar
 
 if TYPE_CHECKING:
-    from cdmix.bayes.posterior import Posterior
-    from cdmix.model.dataset import Dataset
+    from cdmix.api.posterior import Posterior
+    from cdmix.data.dataset import Dataset
 
 _LEAST_SHOWN = 0.05
 
@@ -71,8 +71,8 @@ def posterior(data: "Dataset", output: str | None, consensus: bool, as_json: boo
       cdmix posterior cases.csv -o arcs.png
       cdmix posterior cases.csv --ess 1,10 --consensus -o graph.svg
     """
-    from cdmix.bayes.posterior import posterior
-    from cdmix.bayes.posterior_files import check_file
+    from cdmix.api.posterior import posterior
+    from cdmix.api.posterior_files import check_file
 
     if output is not None:
         check_file(output, consensus)

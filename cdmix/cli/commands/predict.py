@@ -9,11 +9,11 @@ from cdmix.cli.data_options import ess_option, jobs_option, json_option, seed_op
 from cdmix.cli.graph_options import knowledge_option, max_parents_option
 from cdmix.cli.output import print_json
 from cdmix.cli.terminal import progress_bar
-from cdmix.errors import InputError
-from cdmix.model.names import folded
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import folded
 
 if TYPE_CHECKING:
-    from cdmix.model.dataset import Dataset
+    from cdmix.data.dataset import Dataset
 
 
 @click.command()
@@ -45,7 +45,7 @@ def predict(data: "Dataset", do: Sequence[str], given: Sequence[str], as_json: b
       cdmix predict cases.csv --target BP --do CO=LOW
       cdmix predict cases.csv --target BP --do CO=LOW --given HR=HIGH --graph arcs.csv
     """
-    from cdmix.bayes.predict import predict
+    from cdmix.api.predict import predict
 
     states: dict[str, Any] = {"do": _states(data, do, "--do"), "given": _states(data, given, "--given")}
     with progress_bar("steps") as progress:

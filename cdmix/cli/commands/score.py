@@ -9,7 +9,7 @@ from cdmix.cli.data_options import ess_option, json_option, with_data
 from cdmix.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
-    from cdmix.model.dataset import Dataset
+    from cdmix.data.dataset import Dataset
 
 
 @click.command()
@@ -27,7 +27,7 @@ def score(data: "Dataset", graph: str, ess: float, as_json: bool) -> None:
     Example:
       cdmix score cases.csv --graph arcs.csv
     """
-    from cdmix.discovery.scoring import score
+    from cdmix.api.score import score
 
     result = score(data, graph, ess=ess)
     if as_json:

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from cdmix.errors import InputError
+from cdmix.runtime.errors import InputError
 
 
 @click.command()
@@ -32,8 +32,8 @@ def simulate(
       cdmix simulate alarm --observe 500 --manipulate HR:250 --manipulate CO:250 -o cases.csv
       cdmix simulate asia --manipulate smoke=yes,tub:100 --hide either
     """
+    from cdmix.api.simulate import simulate
     from cdmix.io.plain import plain_blocks
-    from cdmix.io.simulate import simulate
 
     experiments = [_experiment(text) for text in manipulate]
     data = simulate(network, observe=observe, manipulate=experiments, hide=hide, seed=seed, out=out)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.errors import InputError, within
+from cdmix.data.dataset import MOST_CASES, Dataset
 from cdmix.io.data.column import GAP, AnyColumn, Column, stacked
 from cdmix.io.data.labels import Labels, number, whole_number
 from cdmix.io.data.options import Options
@@ -16,8 +16,8 @@ from cdmix.io.data.roles import Roles, align, assign_roles
 from cdmix.io.data.states import Coder
 from cdmix.io.data.suspects import undeclared_columns
 from cdmix.io.data.table import Table
-from cdmix.model.dataset import MOST_CASES, Dataset
-from cdmix.model.names import listed
+from cdmix.runtime.errors import InputError, within
+from cdmix.runtime.names import listed
 
 
 @dataclass

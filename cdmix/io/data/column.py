@@ -14,9 +14,9 @@ from cdmix.io.data.labels import (
     meaning,
     number,
     shared_by_columns,
-    spelled,
     with_decimal_points,
 )
+from cdmix.runtime.names import spelled
 
 Codes = NDArray[np.signedinteger[Any]]
 GAP = -1

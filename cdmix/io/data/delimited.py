@@ -4,11 +4,11 @@ import csv
 import logging
 from collections.abc import Collection
 
-from cdmix.errors import InputError
 from cdmix.io.data.column import AnyColumn, from_cells
 from cdmix.io.data.layout import find_layout
 from cdmix.io.data.parser import parsed_columns
 from cdmix.io.data.table import Table, from_file, is_empty
+from cdmix.runtime.errors import InputError
 
 
 def parse(content: bytes, place: str, stem: str, missing: Collection[str]) -> Table:

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from cdmix.io.data.labels import counted, spelled
+from cdmix.data.dataset import NOT_INTENDED, Dataset
+from cdmix.io.data.labels import counted
 from cdmix.io.data.reader import Source, examine
 from cdmix.io.data.summary import regime_name
-from cdmix.io.text_tables import text_table
-from cdmix.model.dataset import NOT_INTENDED, Dataset
-from cdmix.model.names import listed
+from cdmix.runtime.names import listed, spelled
+from cdmix.runtime.text_tables import text_table
 
 Distribution = dict[str, int]
 MOST_STATES_SHOWN = 8
@@ -82,7 +82,7 @@ def inspect(source: Source, **options: Any) -> Inspection:
     return Inspection(
         cases=data.cases if data else 0,
         variables=variables,
-        regimes=data.regime_cases if data else {},
+        regimes={regime.targets: cases for regime, cases in data.pooled().regime_cases.items()} if data else {},
         manipulations=manipulations,
         intents=data.intents if data else {},
         gaps=reading.gaps,
@@ -101,7 +101,7 @@ def _distribution(data: Dataset, name: str, rows: Any) -> Distribution:
 
 def _manipulations(data: Dataset, variables: dict[str, Distribution]) -> dict[str, dict[str, Distribution]]:
     setting = defaultdict(list)
-    for i, regime in enumerate(data.regimes):
+    for i, regime in enumerate(regime.targets for regime in data.regimes):
         for name in regime:
             setting[name].append(i)
     found = {}

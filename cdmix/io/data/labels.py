@@ -23,11 +23,6 @@ def clean(cell: str) -> str:
     return unicodedata.normalize("NFC", from_text(text) if text[:1] == "'" else text)
 
 
-def spelled(value: object) -> str:
-    """A Python value as a cell. Whole floats lose their `.0`, as one gap turns a column of integers into floats."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
 def number(label: str) -> float | None:
     return float(label) if NUMBER.fullmatch(label) else None
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from cdmix.model.names import find_name, folded
+from cdmix.runtime.names import find_name, folded
 
 
 class Names:

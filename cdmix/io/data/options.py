@@ -8,8 +8,9 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cdmix.errors import InputError
-from cdmix.io.data.labels import Labels, clean, spelled
+from cdmix.io.data.labels import Labels, clean
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import spelled
 
 MOST_BINS = 100
 

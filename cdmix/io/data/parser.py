@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cdmix.errors import InputError
 from cdmix.io.data.column import Codes, Column, code_type, looked_up
 from cdmix.io.data.labels import counted
 from cdmix.io.data.layout import Layout, dialect, trimmed
+from cdmix.runtime.errors import InputError
 
 PIECE_CELLS = 2**20  # pandas goes down each column in turn, which is slow once the cells outgrow the cache.
 PIECE_BYTES_A_COLUMN = 2**15  # Each piece costs a fixed time for each column, so wide files need large pieces.

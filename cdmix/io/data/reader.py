@@ -5,14 +5,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
-from cdmix.errors import InputError
+from cdmix.data.dataset import Dataset
 from cdmix.io.data.assembly import Reading, assemble
 from cdmix.io.data.options import parse_options
 from cdmix.io.data.roles import in_use
 from cdmix.io.data.sources import load_tables
 from cdmix.io.data.summary import summary
-from cdmix.model.dataset import Dataset
-from cdmix.model.names import listed
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -99,6 +99,6 @@ def _plain_options(data: Dataset) -> dict[str, Any]:
     return {
         "counts": "none" if data.weights is None else "count",
         "intent": {intent: target for intent, target in data.intents.items() if target in data.index},
-        "unmeasured": sorted(frozenset().union(*data.regimes).difference(data.index)),
+        "unmeasured": sorted(frozenset().union(*(regime.targets for regime in data.regimes)).difference(data.index)),
         "labels": "keep",
     }

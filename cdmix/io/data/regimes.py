@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.errors import InputError, suggestion, within
 from cdmix.io.data.labels import whole_number
 from cdmix.io.data.names import Names
 from cdmix.io.data.options import Options
 from cdmix.io.data.roles import Roles
 from cdmix.io.data.suspects import OBSERVED, is_identifier, target_names
 from cdmix.io.data.table import Table
-from cdmix.model.names import folded, listed
+from cdmix.runtime.errors import InputError, suggestion, within
+from cdmix.runtime.names import folded, listed
 
 Targets = frozenset[str]
 _log = logging.getLogger(__name__)

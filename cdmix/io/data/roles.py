@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from cdmix.errors import InputError, within
 from cdmix.io.data.labels import Labels
 from cdmix.io.data.names import Names
 from cdmix.io.data.options import Options
 from cdmix.io.data.table import Table
+from cdmix.runtime.errors import InputError, within
 
 
 class Roles(NamedTuple):

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cdmix.errors import InputError, within
 from cdmix.io.data.column import MANY, AnyColumn, Numbers, from_categories, from_cells
-from cdmix.io.data.labels import spelled
 from cdmix.io.data.options import Options
 from cdmix.io.data.table import Table, named
 from cdmix.io.files import read_bytes, typed_path
 from cdmix.io.sheets import write_rows
-from cdmix.model.names import find_name, listed
+from cdmix.runtime.errors import InputError, within
+from cdmix.runtime.names import find_name, listed, spelled
 
 if TYPE_CHECKING:
     import pandas as pd

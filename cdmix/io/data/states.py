@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.errors import InputError
+from cdmix.data.dataset import MOST_STATES, NOT_INTENDED
 from cdmix.io.data.column import GAP, AnyColumn, Column, Numbers
 from cdmix.io.data.labels import Labels, meaning, natural_key, number, shared_by_columns, ungrouped
 from cdmix.io.data.options import Options
 from cdmix.io.data.suspects import is_continuous, is_identifier
-from cdmix.model.dataset import MOST_STATES, NOT_INTENDED
-from cdmix.model.names import listed
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import listed
 
 # Gaps to some programs, and states in some data.
 _PERHAPS_GAPS = frozenset(

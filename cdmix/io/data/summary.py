@@ -5,10 +5,10 @@ from itertools import islice
 
 import numpy as np
 
+from cdmix.data.dataset import NOT_INTENDED, Dataset
 from cdmix.io.data.assembly import Reading
-from cdmix.io.data.labels import Labels, counted, number, shared_by_columns, spelled
-from cdmix.model.dataset import NOT_INTENDED, Dataset
-from cdmix.model.names import listed
+from cdmix.io.data.labels import Labels, counted, number, shared_by_columns
+from cdmix.runtime.names import listed, spelled
 
 MOST_LISTED = 20
 
@@ -16,8 +16,12 @@ MOST_LISTED = 20
 def summary(reading: Reading) -> Iterator[str]:
     if (data := reading.data) is None:
         return
-    observed = data.regime_cases.get(frozenset(), 0)
-    parts = [f"{cases:,} manipulate {regime_name(regime)}" for regime, cases in data.regime_cases.items() if regime]
+    observed = sum(cases for regime, cases in data.regime_cases.items() if regime.observed)
+    parts = [
+        f"{cases:,} manipulate {regime_name(regime.targets)}"
+        for regime, cases in data.regime_cases.items()
+        if regime.targets
+    ]
     if len(parts) > MOST_LISTED:
         parts = [f"{data.cases - observed:,} experimental, in {len(parts):,} regimes ({listed(parts, 3)})"]
     kinds = ", ".join([f"{observed:,} observed", *parts]) if parts else "none manipulated"

@@ -13,7 +13,7 @@ from cdmix.io.data.names import Names
 from cdmix.io.data.options import Options
 from cdmix.io.data.roles import Roles
 from cdmix.io.data.table import Table
-from cdmix.model.names import folded, listed
+from cdmix.runtime.names import folded, listed
 
 # What people write in place of a target, for a case that was only observed.
 OBSERVED = {

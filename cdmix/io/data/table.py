@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.errors import InputError
 from cdmix.io.data.column import GAP, AnyColumn, Column
 from cdmix.io.data.labels import clean, number
 from cdmix.io.data.names import Names
+from cdmix.runtime.errors import InputError
 
 
 @dataclass

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from cdmix.discovery.comparison import compare
-from cdmix.discovery.exact_search import MOST_VARIABLES as MOST_EXACT
-from cdmix.discovery.learning import learn
-from cdmix.discovery.methods import METHODS
-from cdmix.errors import InputError, within
-from cdmix.model.graph import Graph
-from cdmix.model.names import find_name
-from cdmix.model.network import Network
-from cdmix.model.simulation import draw_cases
+from cdmix.api.compare import compare
+from cdmix.api.learn import learn
+from cdmix.api.learn_methods import METHODS
+from cdmix.graphs.graph import Graph
+from cdmix.networks.network import Network
+from cdmix.networks.sampling import draw_cases
+from cdmix.runtime.errors import InputError, within
+from cdmix.runtime.names import find_name
+from cdmix.search.exact import MOST_VARIABLES as MOST_EXACT
 from cdmix.study.config import NetworksConfig
 from cdmix.study.grids import Grids, grid_rows
 from cdmix.study.nesting import grid_data

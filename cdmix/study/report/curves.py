@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from cdmix.model.network import Table
+from cdmix.runtime.arrays import Floats
 from cdmix.study.report.drawing import CASES, error_axis, legend, of_metric, panels
 from cdmix.study.report.sizes import short, spread
 from cdmix.study.stored import Run
@@ -42,7 +42,7 @@ def curves(run: Run) -> Figure:
     return figure
 
 
-def places(sizes: Sequence[int]) -> Table:
+def places(sizes: Sequence[int]) -> Floats:
     """A log scale, with 0 a step before the rest."""
     logs = np.log10([size for size in sizes if size])
     if sizes[0]:
@@ -50,7 +50,7 @@ def places(sizes: Sequence[int]) -> Table:
     return np.array([logs[0] - max(0.3, np.ptp(logs) / 4), *logs] if len(logs) else [0.0])
 
 
-def roomy(x: Table) -> list[int]:
+def roomy(x: Floats) -> list[int]:
     """The places that have room for a label, starting from the last."""
     kept = [len(x) - 1]
     for i in reversed(range(len(x) - 1)):

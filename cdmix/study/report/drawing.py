@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import NDArray
 
-from cdmix.model.network import Table
+from cdmix.runtime.arrays import Floats
 from cdmix.study.report.files import SIGNATURE
 from cdmix.study.stored import NetworksRun, Run
 from cdmix.study.terms import METRICS
@@ -75,12 +75,12 @@ def legend(figure: Figure, entries: dict[str, Artist]) -> None:
     figure.legend(entries.values(), entries, loc="lower center", ncols=len(entries), frameon=False, fontsize=9.5)
 
 
-def suits_logs(metric: str, values: Table) -> bool:
+def suits_logs(metric: str, values: Floats) -> bool:
     """Prediction errors span powers of ten, where SErr is a probability."""
     return metric != "serr" and bool(values.min() > 0 and values.max() > 5 * values.min())
 
 
-def error_axis(axes: Axes, metric: str, values: Table) -> None:
+def error_axis(axes: Axes, metric: str, values: Floats) -> None:
     """Scale the y axis for these values. Call it after plotting."""
     if suits_logs(metric, values):
         axes.set_yscale("log")
@@ -95,6 +95,6 @@ def error_axis(axes: Axes, metric: str, values: Table) -> None:
     axes.grid(axis="y", color="#e6e9ec")
 
 
-def of_metric(grids: dict[tuple[str, ...], Table], metric: str) -> Table:
+def of_metric(grids: dict[tuple[str, ...], Floats], metric: str) -> Floats:
     """The grids of every group, so that they can share a scale."""
     return np.stack([grid for key, grid in grids.items() if key[0] == metric])

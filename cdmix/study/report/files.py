@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from cdmix.errors import InputError
 from cdmix.io.destination import explained, writing
+from cdmix.runtime.errors import InputError
 
 # Near the start of the page and of each figure, so that a later report can tell them from the user's files.
 SIGNATURE = "Written by cdmix report"

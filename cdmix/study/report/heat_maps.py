@@ -6,7 +6,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from cdmix.model.network import Table
+from cdmix.runtime.arrays import Floats
 from cdmix.study.report.drawing import CASES, INK, of_metric, panels, suits_logs
 from cdmix.study.report.sizes import short, spread
 from cdmix.study.stored import Run
@@ -40,7 +40,7 @@ def heat_maps(run: Run) -> Figure:
     return figure
 
 
-def _write_values(axes: Axes, values: Table, norm: Normalize) -> None:
+def _write_values(axes: Axes, values: Floats, norm: Normalize) -> None:
     dark = norm(values) > 0.62
     for (i, j), value in np.ndenumerate(values):
         colour = "white" if dark[i, j] else INK

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cdmix import __version__
 from cdmix.io.files import typed_path
+from cdmix.runtime.progress import Progress, no_progress
 from cdmix.study.layout import OUTSIDE_MARK, Page, Sheet, page_of
 from cdmix.study.report import files
 from cdmix.study.report.summaries import hardest_sheet, overview_sheets, rates_sheet
@@ -33,7 +34,7 @@ def report(
     folder: str | os.PathLike[str],
     *,
     out: str | os.PathLike[str] = "report.html",
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = no_progress,
 ) -> Path:
     """Write one self-contained HTML page for a run or a folder of runs, and return its path.
 

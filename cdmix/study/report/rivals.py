@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cdmix.model.network import Table
+from cdmix.runtime.arrays import Floats
 from cdmix.study.config import Config, NetworksConfig
 from cdmix.study.layout import PAPERS_METHOD, method_name
 from cdmix.study.report.curves import places, roomy
@@ -67,8 +67,8 @@ def _along(config: Config | NetworksConfig) -> str:
 
 
 def _draw(
-    axes: Axes, config: Config | NetworksConfig, lines: Mapping[str, tuple[Table, Table]], names: list[str]
-) -> tuple[dict[str, Artist], Table]:
+    axes: Axes, config: Config | NetworksConfig, lines: Mapping[str, tuple[Floats, Floats]], names: list[str]
+) -> tuple[dict[str, Artist], Floats]:
     """A line for each grid of means and errors, along m at the largest n. Returns legend entries, and bars' ends."""
     sizes, cells = (config.m, np.s_[-1, :]) if len(config.m) > 1 else (config.n, np.s_[:, 0])
     x = places(sizes)

@@ -11,9 +11,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from cdmix.errors import InputError
 from cdmix.io.data import parser, read, sources
 from cdmix.io.data.layout import Layout
+from cdmix.runtime.errors import InputError
 from tests.reference.cases import cases
 
 CLEAN = "Café,Dose,manipulated\nNone,0.5,\nthé,1.5,Dose\nTRUE,0.5,Café;Dose\nNone,1.5,\n"

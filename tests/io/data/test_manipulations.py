@@ -3,9 +3,10 @@ import logging
 import pandas as pd
 import pytest
 
-from cdmix.errors import InputError
+from cdmix.data.dataset import NOT_INTENDED
+from cdmix.data.regime import Regime
 from cdmix.io.data import read
-from cdmix.model.dataset import NOT_INTENDED
+from cdmix.runtime.errors import InputError
 from tests.reference.cases import cases
 
 CASES = [("0", "0", ""), ("1", "0", "A"), ("1", "1", "A;B")]
@@ -109,7 +110,7 @@ def test_sachs_int_column_must_be_declared_whatever_its_name(shared):
         read(path, uses=["PKA", "Erk"])
     with pytest.raises(InputError, match="--manipulated last"):
         read(pd.read_csv(path, sep="\t").rename(columns={"INT": "last"}))
-    found = {"".join(regime): n for regime, n in read(path, manipulated="INT").regime_cases.items()}
+    found = {"".join(regime.targets): n for regime, n in read(path, manipulated="INT").regime_cases.items()}
     assert found == {"": 1800, "Akt": 600, "Mek": 600, "PIP2": 600, "PKA": 600, "PKC": 1200}
 
 
@@ -144,7 +145,7 @@ def test_a_registry_beside_a_trial_needs_no_column_of_intents(write):
 
 def test_a_number_that_marks_gaps_is_still_a_target_and_a_count(read_text):
     data = read_text("A,B,INT,n\n0,1,2,2\n2,1,0,1\n1,0,0,1\n", manipulated="INT", counts="n", missing="2")
-    assert data.regime_cases == {frozenset(): 1, frozenset("B"): 2}
+    assert data.regime_cases == {Regime(): 1, Regime.of("B"): 2}
 
 
 def test_targets_under_another_name_in_one_file_are_not_taken_for_observed_cases(write):

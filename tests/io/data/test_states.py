@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cdmix.errors import InputError
+from cdmix.data.dataset import Dataset
 from cdmix.io.data import read
-from cdmix.model.dataset import Dataset
+from cdmix.runtime.errors import InputError
 from tests.reference.cases import cases
 
 

@@ -1,0 +1,23 @@
+"""The methods of `learn`. This module imports none of them, so that the command line can list them at once."""
+
+from typing import NamedTuple
+
+
+class Method(NamedTuple):
+    home: str  # The module of `learn_<name>(data, settings)`, which returns a Graph.
+    takes: tuple[str, ...]  # The settings that apply to it, besides knowledge, the seed and jobs.
+
+
+_SCORE = ("dag", "ess", "max_parents")
+_TESTS = ("alpha", "max_conditioning")
+
+METHODS = {
+    "auto": Method("search.methods", (*_SCORE, "effort")),
+    "hc": Method("search.methods", (*_SCORE, "restarts")),
+    "tabu": Method("search.methods", (*_SCORE, "restarts")),
+    "exact": Method("search.methods", _SCORE),
+    "mmhc": Method("search.mmhc", (*_SCORE, *_TESTS, "restarts")),
+    "pc": Method("constraint.pc", ("dag", "max_parents", *_TESTS)),
+    "fci": Method("constraint.fci", _TESTS),
+    "lcd": Method("constraint.lcd", ("alpha",)),
+}

@@ -1,0 +1,190 @@
+"""What `posterior` returns."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from cdmix.data.dataset import Dataset
+from cdmix.graphs.graph import Graph
+from cdmix.graphs.sample import Estimate, GraphSample
+from cdmix.runtime.arrays import Floats, Mask
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cdmix.effects.prediction import Prediction
+    from cdmix.effects.question import States
+
+_DECIMALS = 12  # In files. Later digits are rounding error.
+_TIE = 1e-6
+_LEAST_LEAD = 0.1  # Of an arc over its reverse. Under this, an arrow would show a coin toss.
+_MOST_IN_NOTEBOOK = 40
+
+
+class Change(NamedTuple):
+    """An arc or a path that is more probable than not under some values of ess only."""
+
+    kind: str
+    source: str
+    target: str
+    probabilities: tuple[float, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior:
+    """Probabilities averaged over all DAGs. In every table, rows are sources and columns are targets.
+
+    `graphs` holds DAGs drawn from the posterior. `alternatives` are the results for any further values of `ess`.
+    """
+
+    method: str
+    data: Dataset
+    ess: float
+    structure_prior: str
+    graphs: GraphSample
+    arc_estimate: Estimate
+    path_estimate: Estimate
+    notes: tuple[str, ...] = ()
+    alternatives: tuple["Posterior", ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Posterior: {self.method}, over DAGs on {len(self.data.variables):,} variables>"
+
+    def _repr_html_(self) -> str:
+        table = self.arcs.to_html(float_format="{:.2f}".format, max_rows=_MOST_IN_NOTEBOOK, max_cols=_MOST_IN_NOTEBOOK)
+        sentences = ["The probability of an arc from each row to each column.", self.summary(), *self.notes]
+        return f"<div>{table}{''.join(f'<p>{escape(sentence)}</p>' for sentence in sentences)}</div>"
+
+    @cached_property
+    def arcs(self) -> "pd.DataFrame":
+        """The probability that one variable is a direct cause of another."""
+        return self._frame(self.arc_estimate.probability)
+
+    @cached_property
+    def paths(self) -> "pd.DataFrame":
+        """The probability that one variable causes another, directly or not."""
+        return self._frame(self.path_estimate.probability)
+
+    @cached_property
+    def arc_errors(self) -> "pd.DataFrame":
+        """Standard errors, which are 0 for the exact method."""
+        return self._frame(self.arc_estimate.error)
+
+    @cached_property
+    def path_errors(self) -> "pd.DataFrame":
+        return self._frame(self.path_estimate.error)
+
+    @property
+    def max_parents(self) -> int | None:
+        return self.graphs.max_parents
+
+    @property
+    def sensitivity(self) -> "pd.DataFrame":
+        """The `changes`, with a column for each value of ess."""
+        import pandas as pd
+
+        rows = [(*change[:3], *change.probabilities) for change in self.changes()]
+        return pd.DataFrame(rows, columns=["kind", "from", "to", *(result.ess for result in self.by_ess)])
+
+    @property
+    def by_ess(self) -> tuple["Posterior", ...]:
+        return (self, *self.alternatives)
+
+    def predict(
+        self, target: str, *, do: "States" = None, given: "States" = None, level: float = 0.95, seed: int = 0
+    ) -> "Prediction":
+        """The distribution of `target` when `do` is set and `given` is seen, as `cdmix.predict` gives it."""
+        from cdmix.api.predict import predict_from
+
+        return predict_from(self, target, do, given, level=level, seed=seed)
+
+    def summary(self) -> str:
+        """What was averaged, and how."""
+        count, limit = len(self.data.variables), self.max_parents
+        how = "Exact average over all DAGs" if self.method == "exact" else "MCMC average over DAGs"
+        parents = "no limit on parents" if limit is None else f"at most {limit} parent{'s' * (limit != 1)} each"
+        drawn = "Paths are" if self.method == "exact" else "Arcs and paths are"
+        error = max(self.arc_estimate.error.max(), self.path_estimate.error.max())
+        return (
+            f"{how} on {count:,} variable{'s' * (count != 1)}, with {parents}, "
+            f"a {self.structure_prior} structure prior and ess {self.ess:g}.\n"
+            f"{drawn} estimated from {len(self.graphs):,} sampled DAGs, with standard errors up to {error:.4f}."
+        )
+
+    def changes(self) -> list[Change]:
+        """The conclusions that depend on ess: those whose probability crosses 1/2, by more than sampling explains."""
+        names, found = self.data.variables, []
+        arcs, paths = [r.arc_estimate for r in self.by_ess], [r.path_estimate for r in self.by_ess]
+        for kind, estimates in ("arc", arcs), ("path", paths):
+            values, errors = np.array(estimates).swapaxes(0, 1)
+            crosses = (values.max(axis=0) > 0.5 + _TIE) & (values.min(axis=0) <= 0.5 + _TIE)
+            moves = np.ptp(values, axis=0) > 4 * errors.max(axis=0) + _TIE
+            found += [
+                Change(kind, names[a], names[b], tuple(values[:, a, b].tolist()))
+                for a, b in np.argwhere(crosses & moves)
+            ]
+        return found
+
+    def consensus(self) -> tuple[Graph, dict[tuple[str, str], float]]:
+        """The edges that are more probable than not, and the probability of each.
+
+        An edge is `--` where neither direction is probable, or they nearly tie. The whole need not be a DAG.
+        """
+        (arcs, errors), names = self.arc_estimate, self.data.variables
+        directed, either = (arcs > 0.5 + 2 * errors + _TIE) & (arcs - arcs.T > _LEAST_LEAD), arcs + arcs.T
+        undirected = np.triu(either > 0.5 + _TIE) & ~directed & ~directed.T
+        edges = {(names[a], names[b], "->"): float(arcs[a, b]) for a, b in np.argwhere(directed)}
+        edges |= {(names[a], names[b], "--"): float(either[a, b]) for a, b in np.argwhere(undirected)}
+        graph = Graph.of("cpdag", names, edges, targets=self.data.targets, notes=self.notes)
+        return graph, {edge[:2]: round(min(weight, 1.0), _DECIMALS) for edge, weight in edges.items()}
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `--json` prints."""
+        result = {
+            "method": self.method,
+            "structure_prior": self.structure_prior,
+            "ess": self.ess,
+            "max_parents": self.max_parents,
+            "variables": list(self.data.variables),
+            "arcs": self._nested(self.arc_estimate.probability),
+            "paths": self._nested(self.path_estimate.probability),
+            "arc_errors": self._nested(self.arc_estimate.error),
+            "path_errors": self._nested(self.path_estimate.error),
+            "sampled_graphs": len(self.graphs),
+            "doubtful_arcs": self._pairs(self.graphs.doubtful_arcs),
+            "doubtful_paths": self._pairs(self.graphs.doubtful_paths),
+            "notes": list(self.notes),
+        }
+        if self.alternatives:
+            result["alternatives"] = [other.to_json() for other in self.alternatives]
+            result["sensitivity"] = [
+                {"kind": kind, "from": a, "to": b, "probabilities": [round(value, _DECIMALS) for value in values]}
+                for kind, a, b, values in self.changes()
+            ]
+        return result
+
+    def write(self, path: str | os.PathLike[str], *, consensus: bool = False) -> None:
+        """Write the probabilities as JSON, CSV or a heat map, or else the consensus graph, as `-o` does."""
+        from cdmix.api.posterior_files import write_posterior
+
+        write_posterior(self, path, consensus)
+
+    def _frame(self, values: Floats) -> "pd.DataFrame":
+        import pandas as pd
+
+        names = self.data.variables
+        return pd.DataFrame(values, pd.Index(names, name="from"), pd.Index(names, name="to"), copy=True)
+
+    def _nested(self, values: Floats) -> dict[str, dict[str, float]]:
+        names = self.data.variables
+        return {
+            source: {target: value for target, value in zip(names, row, strict=True) if target != source}
+            for source, row in zip(names, values.round(_DECIMALS).tolist(), strict=True)
+        }
+
+    def _pairs(self, marked: Mask) -> list[list[str]]:
+        return [[self.data.variables[a], self.data.variables[b]] for a, b in np.argwhere(marked)]

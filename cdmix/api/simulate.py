@@ -1,0 +1,65 @@
+"""Simulating a mixture of observed and experimental cases."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from cdmix.data.dataset import Dataset
+from cdmix.io.networks import load_network
+from cdmix.io.plain import check_plain_output, write_plain
+from cdmix.networks.network import Network
+from cdmix.networks.sampling import Manipulation, draw_cases
+from cdmix.runtime.errors import InputError
+
+
+def simulate(
+    network: Network | str | os.PathLike[str],
+    *,
+    observe: int = 0,
+    manipulate: Mapping[Any, int] | Iterable[tuple[Manipulation, int]] = (),
+    hide: str | Iterable[str] = (),
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+) -> Dataset:
+    """Draw `observe` observed cases, then the cases of each experiment, and write them to `out` if it is given.
+
+    `manipulate` pairs each experiment with its number of cases, as in `{"HR": 500, "CO=LOW,TPR": 200}` or
+    `[({"CO": "LOW", "TPR": None}, 200)]`. A variable with no state is randomised.
+    """
+    experiments = list(manipulate.items() if isinstance(manipulate, Mapping) else manipulate)
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in experiments):
+        raise InputError("manipulate needs a number of cases for each experiment. Write it as {'HR': 500}.")
+    if not (observe or any(size for _, size in experiments)):
+        raise InputError("no cases were asked for. Give --observe N, --manipulate X:N, or both.")
+    if out is not None:
+        check_plain_output(Path(out))
+    if not isinstance(network, Network):
+        network = load_network(network)
+    groups = [(_parsed(what, network) if isinstance(what, str) else what, size) for what, size in experiments]
+    hidden = [name for names in ([hide] if isinstance(hide, str) else hide) for name in _parsed(names, network)]
+    data = draw_cases(network, [((), observe), *groups], hidden, seed)
+    if out is not None:
+        write_plain(data, Path(out))
+    return data
+
+
+def _parsed(text: str, network: Network) -> dict[str, str | None]:
+    """Read `X=state,Z`. The network's own names and states may hold commas and equals signs."""
+    settings: dict[str, str | None] = {}
+    pieces = text.split(",")
+    while pieces:
+        runs = ((count, _known(",".join(pieces[:count]).strip(), network)) for count in range(len(pieces), 0, -1))
+        name, equals, typed = pieces[0].strip().partition("=")
+        count, (name, state) = next(((n, run) for n, run in runs if run), (1, (name, typed if equals else None)))
+        if settings.setdefault(name, state) != state:
+            raise InputError(f"'{text}' sets '{name}' in two ways. Give each its own --manipulate.")
+        del pieces[:count]
+    return settings
+
+
+def _known(text: str, network: Network) -> tuple[str, str | None] | None:
+    if text in network.states:
+        return text, None
+    splits = ((text[:i], text[i + 1 :]) for i, mark in enumerate(text) if mark == "=")
+    return next(((name, state) for name, state in splits if state in network.states.get(name, ())), None)

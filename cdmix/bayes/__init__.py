@@ -1,1 +1,0 @@
-"""Posteriors over causal structures, and predictions averaged over them."""

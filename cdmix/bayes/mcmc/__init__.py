@@ -1,5 +1,0 @@
-"""Sampling DAGs from the posterior of Equation 1, where there are too many variables to sum over them."""
-
-from cdmix.bayes.mcmc.sampler import sample_graphs
-
-__all__ = ["sample_graphs"]

@@ -1,0 +1,1 @@
+"""Learning graphs from independence tests."""

@@ -1,0 +1,64 @@
+"""What knowledge and manipulations say about who can cause whom, for the methods that allow hidden causes."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import numpy as np
+
+from cdmix.graphs.knowledge import NO_TIER, Constraints
+from cdmix.independence.protocol import Context, IndependenceTest
+
+Item = TypeVar("Item")
+
+
+def reached(starts: Iterable[Item], onward: Callable[[Item], Iterable[Item]]) -> set[Item]:
+    """The starts, and all that repeated steps lead to."""
+    found = set(starts)
+    waiting = list(found)
+    while waiting:
+        for item in onward(waiting.pop()):
+            if item not in found:
+                found.add(item)
+                waiting.append(item)
+    return found
+
+
+def no_constraints(test: IndependenceTest) -> Constraints:
+    return Constraints(np.full(len(test.variables), NO_TIER))
+
+
+def cannot_cause(known: Constraints, cause: int, effect: int) -> bool:
+    """Unlike `Constraints.allows`, this is about paths, and so lets an intent act beyond its own variable."""
+    return bool(
+        (cause, effect) in known.forbidden
+        or effect in known.intents
+        or NO_TIER < known.tier[effect] < known.tier[cause]
+    )
+
+
+def manipulated(test: IndependenceTest) -> list[int]:
+    """The variables that some case set."""
+    names = set[str]().union(*test.regimes)
+    return [node for node, name in enumerate(test.variables) if name in names]
+
+
+def sole_target(test: IndependenceTest, context: Context) -> int | None:
+    """The variable through which alone the context acts, if there is one and it was measured."""
+    name, *others = context.targets
+    return None if others or name not in test.variables else test.variables.index(name)
+
+
+def with_unseen_causes(test: IndependenceTest, alpha: float) -> set[int]:
+    """The variables of which nothing can be shown not to be a cause.
+
+    With observed cases there are none. Without, a path into a manipulated variable may be cut in every regime, and that
+    hides causes of the variable and of all that responds to it.
+    """
+    if frozenset() in test.regimes:
+        return set()
+    nodes, targets = np.arange(len(test.variables)), manipulated(test)
+    others = np.delete(nodes, targets)
+    answers = [test.where_set(target).log_ps(target, others) for target in targets]
+    answers += [test.log_ps(len(nodes) + k, others) for k in range(len(test.contexts))]
+    return set(targets).union(*(others[~(log_ps > math.log(alpha))].tolist() for log_ps in answers))

@@ -1,0 +1,109 @@
+"""FCI (Spirtes, Glymour & Scheines; Zhang 2008), which allows hidden common causes and selection bias."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cdmix.constraint.ancestry import cannot_cause, manipulated, no_constraints, with_unseen_causes
+from cdmix.constraint.fci.experiments import invariances, responses, shifts
+from cdmix.constraint.fci.marks import TAIL, Claim, Pag, arc, arrowhead
+from cdmix.constraint.fci.possible_dsep import remove_distantly_separated
+from cdmix.constraint.fci.rules import apply_rules
+from cdmix.constraint.separation import Separations
+from cdmix.constraint.settings import Settings
+from cdmix.constraint.skeleton import Pair, Skeleton, find_skeleton
+from cdmix.data.dataset import Dataset
+from cdmix.graphs.graph import Graph
+from cdmix.graphs.knowledge import Constraints
+from cdmix.independence.g_squared.test import GSquared
+from cdmix.independence.protocol import IndependenceTest
+from cdmix.runtime.names import listed
+from cdmix.runtime.progress import Progress, no_progress
+
+_STEPS = 1000
+
+
+def learn_fci(data: Dataset, settings: Settings) -> Graph:
+    graph = fci(
+        GSquared(data, settings.threads, observed_first=True),
+        alpha=settings.alpha,
+        constraints=settings.constraints,
+        max_conditioning=settings.max_conditioning,
+        progress=settings.progress,
+    )
+    return replace(graph, targets=data.targets)
+
+
+def fci(
+    test: IndependenceTest,
+    *,
+    alpha: float = Settings.alpha,
+    constraints: Constraints | None = None,
+    max_conditioning: int | None = None,
+    progress: Progress = no_progress,
+) -> Graph:
+    """The partial ancestral graph of the unmanipulated system. `details["conflicts"]` lists the marks refused."""
+    known = constraints or no_constraints(test)
+    # No pair is excluded: two variables that may not cause each other can still share a hidden cause.
+    skeleton = find_skeleton(
+        test, alpha, max_conditioning=max_conditioning, required=known.required, progress=_part(progress, 0, 600)
+    )
+    separations = Separations(skeleton)
+    cut_short = remove_distantly_separated(separations, known.required, max_conditioning, _part(progress, 600, 950))
+    unseen = with_unseen_causes(test, alpha)
+
+    def trusted(claims: list[Claim]) -> list[Claim]:
+        return [claim for claim in claims if claim.at_a == TAIL or claim.a not in unseen]
+
+    pag, observed = Pag(skeleton.adjacent, known, manipulated(test)), frozenset() in test.regimes
+    pag.impose(_known_marks(skeleton, known))
+    pag.offer([*responses(skeleton), *_effects_of_intents(skeleton, known)], "manipulations")
+    # Comparisons between regimes come after those within one, which batch effects cannot upset.
+    pag.offer(shifts(skeleton), "manipulations")
+    pag.offer(trusted(invariances(skeleton, max_conditioning)), "manipulations")
+    pag.offer(trusted([arrowhead(x, z) for x, z, _ in separations.unshielded_colliders()]), "colliders")
+    apply_rules(pag, separations, observed)
+    progress(_STEPS, _STEPS)
+    return _result(pag, skeleton, cut_short, observed)
+
+
+def _known_marks(skeleton: Skeleton, known: Constraints) -> Iterator[Claim]:
+    yield from (arc(a, b) for a, b in known.required)
+    for a, neighbours in enumerate(skeleton.adjacent):
+        for b in neighbours:
+            if a in known.intents and b not in known.intents:
+                yield arc(a, b)
+            elif cannot_cause(known, b, a):
+                yield arrowhead(a, b)
+
+
+def _effects_of_intents(skeleton: Skeleton, known: Constraints) -> Iterator[Claim]:
+    """An intent acts only through its variable, which therefore causes whatever else the intent is adjacent to."""
+    for intent, x in known.intents.items():
+        for y in skeleton.adjacent[intent]:
+            if x in skeleton.adjacent[y] and y not in known.intents:
+                yield arc(x, y)
+
+
+def _part(progress: Progress, start: int, end: int) -> Progress:
+    return lambda done, total: progress(start + (end - start) * done // total, _STEPS)
+
+
+def _result(pag: Pag, skeleton: Skeleton, cut_short: list[Pair], observed: bool) -> Graph:
+    names, notes = skeleton.test.variables, skeleton.notes()
+    if unfinished := [f"{names[x]} -- {names[y]}" for x, y in cut_short]:
+        notes.append(
+            f"There were too many sets to try them all for {listed(unfinished)}, so such an edge may be indirect. "
+            "Give --max-conditioning to try all up to a size."
+        )
+    refused = sorted({(claim.edge(names), source) for claim, source in pag.conflicts.items()})
+    if refused:
+        claims = listed(list(dict.fromkeys(str(edge) for edge, _ in refused)))
+        notes.append(f"Some findings conflict with others or with the knowledge, and were not used: {claims}.")
+    if any(skeleton.test.regimes):
+        notes.append("This assumes that no manipulated variable affects which cases were recorded.")
+    if not observed:
+        notes.append("No case was purely observed, so edges may be missing, and fewer ends can be marked.")
+    conflicts = [{"from": a, "to": b, "type": type, "source": source} for (a, b, type), source in refused]
+    edges = [claim.edge(names) for claim in pag.edges()]
+    details = {"conflicts": conflicts, "untested": skeleton.untested_edges()}
+    return Graph.of("pag", names, edges, notes=tuple(notes), details=details)

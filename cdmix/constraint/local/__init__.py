@@ -1,0 +1,1 @@
+"""Learning the part of a graph round one variable."""

@@ -1,0 +1,65 @@
+"""The directions of edges that manipulations reveal, where there are no hidden common causes.
+
+Each arc rests on a dependence that was found. That a small experiment showed no effect orients nothing.
+"""
+
+import math
+from collections import Counter
+
+from cdmix.constraint.skeleton import Skeleton
+from cdmix.graphs.meek import Arc
+from cdmix.independence.protocol import Query
+
+
+def arcs_from_manipulations(skeleton: Skeleton) -> set[Arc]:
+    """Invariance also rests on a test that found no difference, so it is not asked where randomising is plain."""
+    randomised = _from_randomising(skeleton)
+    plain = {frozenset(arc) for arc, log_p in randomised.items() if log_p <= 2 * math.log(skeleton.alpha)}
+    return randomised.keys() | _from_invariance(skeleton, plain)
+
+
+def _from_randomising(skeleton: Skeleton) -> dict[Arc, float]:
+    """x -> y and its log p-value, where y depends on its neighbour x in the cases that set x, or every case did."""
+    test, log_alpha = skeleton.test, math.log(skeleton.alpha)
+    regimes_with = Counter(name for regime in test.regimes for name in regime)
+    arcs: dict[Arc, float] = {}
+    for x, name in enumerate(test.variables):
+        if regimes_with[name] and (neighbours := sorted(skeleton.adjacent[x])):
+            always = regimes_with[name] == len(test.regimes)
+            log_ps = test.where_set(x).log_ps(x, neighbours)
+            arcs |= {(x, y): log_p for y, log_p in zip(neighbours, log_ps, strict=True) if always or log_p <= log_alpha}
+    return arcs
+
+
+def _from_invariance(skeleton: Skeleton, settled: set[frozenset[int]]) -> set[Arc]:
+    """Arcs from how y's distribution changes when its neighbour x is set, even if always to the same state.
+
+    Some set of y's neighbours makes it the same in both regimes. If x -> y, every such set holds x, and if y -> x,
+    none does. So find one, and check that putting x in, or taking it out, brings a difference to light.
+    """
+    test, log_alpha = skeleton.test, math.log(skeleton.alpha)
+    place = {name: i for i, name in enumerate(test.variables)}
+    pools = [sorted(neighbours) for neighbours in skeleton.adjacent]
+    trials = [
+        (len(place) + k, place[name], y)
+        for k, context in enumerate(test.contexts)
+        for name in sorted((context.regime ^ context.baseline).intersection(place))
+        for y in pools[place[name]]
+        if test.variables[y] not in context.regime and test.variables[y] not in context.baseline
+        if frozenset((place[name], y)) not in settled
+    ]
+    searches = [Query(indicator, y, pools[y], largest=skeleton.largest_from(y)) for indicator, _, y in trials]
+    invariant = [
+        (indicator, x, y, found.given)
+        for (indicator, x, y), found in zip(trials, test.search(searches, skeleton.alpha), strict=True)
+        if found.log_p > log_alpha
+    ]
+    checks = [
+        Query(indicator, y, forced=sorted({x}.symmetric_difference(given))) for indicator, x, y, given in invariant
+    ]
+    chances = Counter((x, y) for _, x, y in trials)  # Many regimes may set x, and each is a chance of a false finding.
+    return {
+        (x, y) if x in given else (y, x)
+        for (_, x, y, given), check in zip(invariant, test.search(checks), strict=True)
+        if check.log_p <= log_alpha - math.log(chances[x, y])
+    }

@@ -1,0 +1,204 @@
+"""The first phase of PC and FCI: which variables are adjacent, and what separates the others.
+
+Each size of conditioning set draws on the neighbours as they were before it began, so the order of the tests cannot
+matter (Colombo & Maathuis 2014).
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from cdmix.independence.protocol import MOST_GIVEN, IndependenceTest, Query
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import listed
+from cdmix.runtime.progress import Progress, no_progress
+
+Pair = tuple[int, int]  # The lower node comes first.
+Pools = list[list[int]]
+
+# A variable with d neighbours has 2^d sets of them. Unless told how far to go, the search leaves a variable's
+# neighbours alone once it has tried every pair, and a size offers more sets than this.
+MOST_SUBSETS = 10_000
+_ALWAYS_TRIED = 2
+MOST_ASSOCIATED = 5_000_000  # Pairs. Each takes some 500 bytes and hundreds of tests.
+_STEPS = 1000
+
+
+@dataclass
+class Skeleton:
+    """`adjacent` holds each variable's neighbours."""
+
+    test: IndependenceTest
+    alpha: float
+    max_conditioning: int | None
+    adjacent: list[set[int]]
+    untested: list[Pair] = field(default_factory=list)  # Edges whose tests ended for lack of cases.
+    # Each variable's neighbours by those edges that had too few cases even for the empty set.
+    never_tested: defaultdict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    _crowded: dict[int, int] = field(default_factory=dict)  # The first size of set that a variable had too many of.
+    _pools: list[Pools] = field(default_factory=list)  # For each size from 1.
+    _removed_at: dict[Pair, int] = field(default_factory=dict)  # Pairs that the empty set separates are left out.
+    _excluded: set[Pair] = field(default_factory=set)
+
+    def edges(self) -> list[Pair]:
+        return [(x, y) for x, neighbours in enumerate(self.adjacent) for y in sorted(neighbours) if x < y]
+
+    def unshielded_triples(self) -> list[tuple[int, int, int]]:
+        """Each x - z - y with x < y, and x and y not adjacent."""
+        return [
+            (x, z, y)
+            for z, neighbours in enumerate(self.adjacent)
+            for x in sorted(neighbours)
+            for y in sorted(neighbours - self.adjacent[x])
+            if x < y
+        ]
+
+    def largest_from(self, node: int) -> int:
+        """The size up to which a further search may try all sets of the node's neighbours."""
+        if self.max_conditioning is not None:
+            return self.max_conditioning
+        return _ALWAYS_TRIED if _too_many(len(self.adjacent[node]), MOST_GIVEN) else MOST_GIVEN
+
+    def separating_sets(self, pairs: Iterable[Pair]) -> dict[Pair, tuple[int, ...] | None]:
+        """For pairs that are not adjacent, the best set by size, then p-value, then name.
+
+        It is None for an excluded pair that nothing separates. The best sets are sought only now, since few are needed,
+        and any set will do to remove an edge.
+        """
+        sets: dict[Pair, tuple[int, ...] | None] = dict.fromkeys(pairs, ())
+        queries = []
+        for x, y in sets:
+            if size := self._removed_at.get((x, y)):
+                pools = self._pools[size - 1]
+                queries.append(Query(x, y, pools[x], pools[y], (), size, size))
+            elif (x, y) in self._excluded:
+                largest = min(self.largest_from(x), self.largest_from(y))
+                queries.append(Query(x, y, sorted(self.adjacent[x]), sorted(self.adjacent[y]), (), 1, largest))
+        for query, found in zip(queries, self.test.search(queries, self.alpha), strict=True):
+            sets[query.x, query.y] = found.given if found.log_p > math.log(self.alpha) else None
+        return sets
+
+    def untested_edges(self) -> list[list[str]]:
+        names = self.test.variables
+        return [[names[x], names[y]] for x, y in self.untested if y in self.adjacent[x]]
+
+    def notes(self) -> list[str]:
+        notes = []
+        if edges := [" -- ".join(ends) for ends in self.untested_edges()]:
+            notes.append(f"There were too few cases to finish testing {listed(edges)}. Such an edge is kept.")
+        if self._crowded:
+            names = listed([self.test.variables[node] for node in sorted(self._crowded)])
+            notes.append(
+                f"Some sets of {min(self._crowded.values())} or more neighbours of {names} were too many to try, "
+                "so some edges there may be indirect. Give --max-conditioning to try them."
+            )
+        return notes
+
+
+def find_skeleton(
+    test: IndependenceTest,
+    alpha: float,
+    *,
+    max_conditioning: int | None = None,
+    required: Collection[tuple[int, int]] = (),
+    excludes: Callable[[int, int], bool] | None = None,
+    separators: Callable[[int, int], bool] | None = None,
+    progress: Progress = no_progress,
+) -> Skeleton:
+    """Remove each edge whose ends some set of neighbours separates.
+
+    `required` pairs, in either order, are always adjacent. Those for which `excludes(x, y)` holds never are.
+    `separators(member, node)` says which neighbours of a node its conditioning sets may draw on; by default, all.
+    """
+    log_alpha, kept = math.log(alpha), {(min(pair), max(pair)) for pair in required}
+    skeleton = Skeleton(test, alpha, max_conditioning, [])
+    associated = test.associated_pairs(alpha, partial(_report, progress, 0))
+    if len(associated.x) > MOST_ASSOCIATED:
+        raise InputError(
+            f"{len(associated.x):,} pairs of variables are associated, or have too few cases to test, which is over "
+            f"this method's limit of {MOST_ASSOCIATED:,}. Lower --alpha, choose --columns, or use --method mmhc."
+        )
+    # Strongest first, since the neighbours that say most about a variable are the likeliest to separate it.
+    order = np.argsort(associated.log_p, kind="stable")
+    pairs = list(zip(associated.x[order].tolist(), associated.y[order].tolist(), strict=True))
+    if excludes:
+        skeleton._excluded = {pair for pair in pairs if excludes(*pair)}
+    tested = len(pairs) - int(np.isnan(associated.log_p).sum())
+    undecided = [pair for pair in pairs[:tested] if pair not in kept and pair not in skeleton._excluded]
+    never_tested = sorted(set(pairs[tested:]) - kept - skeleton._excluded)
+    skeleton.untested, skeleton.never_tested = never_tested.copy(), _partners(never_tested)
+    neighbours: Pools = [[] for _ in test.variables]
+    for x, y in [*sorted(kept), *undecided, *never_tested]:
+        neighbours[x].append(y)
+        neighbours[y].append(x)
+    for size in range(1, 1 + min(MOST_GIVEN, MOST_GIVEN if max_conditioning is None else max_conditioning)):
+        pools = neighbours
+        if separators:
+            pools = [[member for member in pool if separators(member, node)] for node, pool in enumerate(pools)]
+        if max_conditioning is None and size > _ALWAYS_TRIED:
+            pools = _uncrowded(pools, {node for pair in undecided for node in pair}, size, skeleton._crowded)
+        skeleton._pools.append(pools)
+        undecided = [(x, y) for x, y in undecided if _offers(pools[x], y, size) or _offers(pools[y], x, size)]
+        if not undecided:
+            break
+        queries = [Query(x, y, pools[x], pools[y], (), size, size) for x, y in undecided]
+        answers = test.search(queries, alpha, first=True, progress=partial(_report, progress, size))
+        # A neighbour with too many states to test against is tried on its own, but would swamp any larger set.
+        dropped = never_tested.copy() if size == 1 else []
+        for (x, y), found in zip(undecided, answers, strict=True):
+            if found.log_p > log_alpha:
+                skeleton._removed_at[x, y] = size
+                dropped.append((x, y))
+            elif math.isnan(found.log_p):  # No set of this size could be tested, so larger ones are not worth trying.
+                skeleton.untested.append((x, y))
+        undecided = [pair for pair, found in zip(undecided, answers, strict=True) if found.log_p <= log_alpha]
+        neighbours = _without(neighbours, dropped)
+    skeleton.adjacent = [set(nodes) for nodes in neighbours]
+    for node, others in skeleton.never_tested.items():
+        skeleton.adjacent[node] |= others
+    skeleton.untested.sort()
+    progress(_STEPS, _STEPS)
+    return skeleton
+
+
+def _partners(pairs: list[Pair]) -> defaultdict[int, set[int]]:
+    partners = defaultdict(set)
+    for x, y in pairs:
+        partners[x].add(y)
+        partners[y].add(x)
+    return partners
+
+
+def _without(neighbours: Pools, pairs: list[Pair]) -> Pools:
+    left = neighbours.copy()
+    for node, gone in _partners(pairs).items():
+        left[node] = [other for other in neighbours[node] if other not in gone]
+    return left
+
+
+def _offers(pool: list[int], other_end: int, size: int) -> bool:
+    return len(pool) > size or (len(pool) == size and other_end not in pool)
+
+
+def _uncrowded(neighbours: Pools, active: set[int], size: int, crowded: dict[int, int]) -> Pools:
+    """The pools, emptied where they have too many subsets. `crowded` gets the first size that each of those missed."""
+    pools = neighbours.copy()
+    for node in active:
+        if _too_many(max(len(pools[node]) - 1, 0), size):
+            crowded.setdefault(node, size)
+            pools[node] = []
+    return pools
+
+
+def _too_many(members: int, size: int) -> bool:
+    """Whether this size, or a smaller one, offers too many subsets."""
+    return math.comb(members, min(size, members // 2)) > MOST_SUBSETS
+
+
+def _report(progress: Progress, size: int, done: int, total: int) -> None:
+    """How many sizes there will be is not known, so each takes half of what is left of the bar."""
+    progress(int(_STEPS * (1 - (2 - done / total) / 2 ** (size + 1))), _STEPS)

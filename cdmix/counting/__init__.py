@@ -1,0 +1,1 @@
+"""Counting cases by the states of some variables."""

@@ -1,0 +1,1 @@
+"""Cases, and how they were gathered."""

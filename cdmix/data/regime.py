@@ -1,0 +1,33 @@
+"""A set of cases that were gathered alike."""
+
+from collections.abc import Collection
+from typing import NamedTuple, Self
+
+
+class Regime(NamedTuple):
+    """Two regimes with the same targets stay apart if their names or batches differ."""
+
+    targets: frozenset[str] = frozenset()  # The variables that it manipulated. Some may not have been measured.
+    name: str = ""  # The condition, where the user named one.
+    batch: str = ""  # The site, plate or study.
+    unknown: bool = False  # Whether it acted on variables that are to be found from the data.
+
+    @classmethod
+    def of(cls, given: "Regime | Collection[str]") -> Self:
+        return cls(*given) if isinstance(given, Regime) else cls(frozenset(given))
+
+    def __str__(self) -> str:
+        condition = self.name or (f"set {' and '.join(sorted(self.targets))}" if self.targets else "observed")
+        return f"{condition}, batch {self.batch}" if self.batch else condition
+
+    @property
+    def observed(self) -> bool:
+        return not (self.targets or self.unknown)
+
+    def setting(self, name: str) -> Self:
+        """The regime with one more target."""
+        return self._replace(targets=self.targets | {name})
+
+    def sort_key(self) -> tuple[list[str], bool, str, str]:
+        """Observed cases come first."""
+        return sorted(self.targets), self.unknown, self.name, self.batch

@@ -1,1 +1,0 @@
-"""Learning graphs from data, one algorithm a file."""

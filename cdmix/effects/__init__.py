@@ -1,0 +1,1 @@
+"""Predictions of manipulations, and bounds on them."""

@@ -1,0 +1,55 @@
+"""The cases that made the very manipulation that a query asks about, and what they say with no model."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.special import betaincinv, chdtrc, xlogy
+
+from cdmix.data.dataset import Dataset
+from cdmix.data.intents import imperfect_intent
+from cdmix.effects.prediction import Belief
+from cdmix.effects.question import Question
+from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.scores.dirichlet import posterior_mean
+
+ALPHA = 0.01
+
+
+def matching(data: Dataset, states: Mapping[str, str]) -> Mask:
+    """The rows that have all these states."""
+    rows = np.ones(data.rows, dtype=bool)
+    for name, state in states.items():
+        rows &= data.codes[data.index[name]] == data.states[name].index(state)
+    return rows
+
+
+def direct_counts(data: Dataset, question: Question) -> Ints:
+    """The target's counts in the cases that set `do` and nothing else, and that showed `given`."""
+    target, do, given, _ = question
+    if target in data.intents:  # Intents choose the cases, so the cases are no sample of one.
+        return np.zeros(len(data.states[target]), dtype=np.int64)
+    rows = matching(data, do | given | question.idle_intents(data))
+    rows &= np.array([regime.targets.issubset(do) for regime in data.regimes], bool)[data.regime]
+    # An intent has no causes, so to see it is to set it.
+    was_set = {name: data.manipulated(name) | (name in data.intents) for name in do}
+    for intent, meant in data.intents.items():
+        if meant in do and not imperfect_intent(data, meant):
+            was_set[meant] |= data.intended(intent)
+    rows &= np.all(list(was_set.values()), axis=0)
+    weights = None if data.weights is None else data.weights[rows]
+    return np.bincount(data.codes[data.index[target], rows], weights, len(data.states[target])).astype(np.int64)
+
+
+def misfit(counts: Ints, predicted: Floats) -> float:
+    """The p-value of the counts under a prediction, by the G test. A prediction fitted to them makes it cautious."""
+    expected = counts.sum() * predicted
+    statistic = 2 * (xlogy(counts, counts) - xlogy(counts, expected)).sum()
+    cases, freedom = max(int(counts.sum()), 1), max(len(counts) - 1, 1)
+    return float(chdtrc(freedom, max(statistic, 0) / (1 + (len(counts) + 1) / (6 * cases))))  # Williams's correction.
+
+
+def belief_from(counts: Ints, states: Sequence[str], ess: float, level: float) -> Belief:
+    """Equation 9 for a variable with no parents. Each state's probability has a beta posterior."""
+    shapes = counts + ess / len(counts)
+    ends = betaincinv(shapes, shapes.sum() - shapes, [[(1 - level) / 2], [(1 + level) / 2]])
+    return Belief.of(states, posterior_mean(counts[None], ess)[0], ends if len(counts) > 1 else np.ones((2, 1)))

@@ -1,0 +1,62 @@
+"""What `predict` is asked, checked against the data."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import NamedTuple, Self
+
+from cdmix.data.dataset import NOT_INTENDED, Dataset
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import folded, listed, spelled
+
+States = Mapping[str, object] | None
+_MOST_LISTED = 50
+
+
+class Question(NamedTuple):
+    """Names and states are spelled as in the data, and sorted. `level` is the credible interval's probability."""
+
+    target: str
+    do: dict[str, str]
+    given: dict[str, str]
+    level: float
+
+    @classmethod
+    def of(cls, data: Dataset, target: str, do: States, given: States, level: float) -> Self:
+        if not (isinstance(level, Real) and 0.5 <= level <= 0.99):
+            raise InputError(f"--level is {level}. Give a number from 0.5 to 0.99.")
+        target, setting, seen = data.find(str(target)), _states(data, do, "do"), _states(data, given, "given")
+        for name in sorted(setting.keys() & seen.keys()):
+            raise InputError(f"'{name}' is in both --do and --given. Keep one: --do sets it, and --given observes it.")
+        if target in setting or target in seen:
+            option = "do" if target in setting else "given"
+            raise InputError(f"'{target}' is the target, so it cannot be in --{option}. Choose another target.")
+        return cls(target, setting, seen, float(level))
+
+    def idle_intents(self, data: Dataset) -> dict[str, str]:
+        """The intents that the question leaves alone, each in the state that assigns nothing."""
+        named = {self.target, *self.do, *self.given}
+        return {
+            intent: NOT_INTENDED
+            for intent, meant in sorted(data.intents.items())
+            if intent not in named and meant not in self.do and NOT_INTENDED in data.states[intent]
+        }
+
+
+def _states(data: Dataset, typed: States, option: str) -> dict[str, str]:
+    if not isinstance(typed, Mapping | None):
+        raise InputError(f"{option} is {typed!r}. Give a state for each variable, as in {option}={{'X': 'high'}}.")
+    found: dict[str, str] = {}
+    for key, value in (typed or {}).items():
+        name = data.find(str(key))
+        state = _state(data, name, spelled(value))
+        if found.setdefault(name, state) != state:
+            raise InputError(f"--{option} gives '{name}' two states, '{found[name]}' and '{state}'. Keep one.")
+    return dict(sorted(found.items()))
+
+
+def _state(data: Dataset, name: str, typed: str) -> str:
+    known = data.states[name]
+    matches = [typed] if typed in known else [state for state in known if folded(state) == folded(typed)]
+    if len(matches) != 1:
+        raise InputError(f"'{typed}' is not a state of '{name}'. Its states are: {listed(known, _MOST_LISTED)}.")
+    return matches[0]

@@ -1,0 +1,1 @@
+"""Graphs, their equivalence classes, and what is known of them beforehand."""

@@ -1,0 +1,78 @@
+"""Showing a graph: as DOT text, as a picture by Graphviz, and in a notebook."""
+
+from collections.abc import Mapping
+from html import escape
+from importlib.util import find_spec
+
+from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
+from cdmix.runtime.errors import InputError
+
+# A number from 0 to 1 for each (source, target), such as the edge's posterior probability.
+Weights = Mapping[tuple[str, str], float]
+
+MOST_DRAWN = 5000  # Variables and edges together. MUNIN, the largest standard network, has 2,438.
+_MOST_POLISHED = 400  # Edges. Past this, curving them and reducing their crossings can take minutes.
+_MOST_IN_NOTEBOOK = 200
+_ARROWS = {"-": "none", ">": "normal", "o": "odot"}
+_MANIPULATED = 'shape=box, style="filled,bold", fillcolor="#ffe2a8"'
+
+
+def dot_text(graph: Graph, weights: Weights | None = None) -> str:
+    manipulated = {name for names in graph.targets for name in names}.intersection(graph.variables)
+    lines = ['node [fontname="Helvetica"]', 'edge [fontname="Helvetica", fontsize=10]']
+    if manipulated:
+        lines.append('graph [fontname="Helvetica", fontsize=11, label="Shaded boxes were manipulated."]')
+    for name in graph.variables:
+        style = f", {_MANIPULATED}" if name in manipulated else ""
+        lines.append(f"{_quoted(name)} [label={_quoted(name)}{style}]")
+    for edge in graph.edges:
+        source, target, type = edge
+        tail, head = (_ARROWS[mark] for mark in ENDS_OF_TYPE[type])
+        style = "" if type == "->" else f"dir=both, arrowtail={tail}, arrowhead={head}"
+        weight = weight_of(edge, weights or {})
+        if weight is not None:
+            style += f'{", " * bool(style)}penwidth={0.5 + 2.5 * weight:.2f}, label=" {weight:.2f}"'
+        lines.append(f"{_quoted(source)} -> {_quoted(target)}" + (f" [{style}]" if style else ""))
+    return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
+
+
+def weight_of(edge: Edge, weights: Weights) -> float | None:
+    return weights.get((edge.source, edge.target), weights.get((edge.target, edge.source)))
+
+
+def check_drawing() -> None:
+    if not find_spec("pygraphviz"):
+        raise InputError("drawing needs pygraphviz. Run `pip install 'cdmix[draw]'`, or write a .dot file.")
+
+
+def picture(graph: Graph, format: str, weights: Weights | None = None) -> bytes:
+    """The graph drawn as "svg" or "png"."""
+    check_drawing()
+    if len(graph.variables) + len(graph.edges) > MOST_DRAWN:
+        raise InputError(f"a drawing holds at most {MOST_DRAWN:,} variables and edges. Write a .dot or .json file.")
+    import pygraphviz
+
+    drawing = pygraphviz.AGraph(string=dot_text(graph, weights))
+    if len(graph.edges) > _MOST_POLISHED:
+        drawing.graph_attr.update(splines="line", nslimit="1", mclimit="0.2", rankdir="LR", ranksep="1.5")
+    if format == "png":
+        drawing.graph_attr.update(dpi="144", size="40,40")  # Inches, which bounds the bitmap's memory.
+    return bytes(drawing.draw(format=format, prog="dot"))
+
+
+def notebook_html(graph: Graph) -> str:
+    """A drawing where one can be made and read, and otherwise the first edges."""
+    if find_spec("pygraphviz") and max(len(graph.variables), len(graph.edges)) <= _MOST_IN_NOTEBOOK:
+        svg = picture(graph, "svg").decode()
+        body = svg[svg.index("<svg") :]
+    else:
+        lines = [*map(str, graph.edges[:_MOST_IN_NOTEBOOK]), *["..."] * (len(graph.edges) > _MOST_IN_NOTEBOOK)]
+        body = "<pre>" + escape("\n".join(lines)) + "</pre>"
+    sentences = [graph.summary(), *graph.notes]
+    return f"<div>{body}{''.join(f'<p>{escape(sentence)}</p>' for sentence in sentences)}</div>"
+
+
+def _quoted(name: str) -> str:
+    # Graphviz reads meaning into backslashes and entities, and XML cannot hold control characters.
+    printable = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in name)
+    return '"' + printable.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'

@@ -1,0 +1,112 @@
+"""One type of graph for DAGs, equivalence classes, PAGs and lists of ancestral relations."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from cdmix.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+Kind = Literal["dag", "cpdag", "pag", "ancestral"]
+
+# The marks at an edge's two ends: "-" is a tail, ">" an arrowhead, and "o" a circle, which could be either.
+ENDS_OF_TYPE = {"->": "->", "--": "--", "<->": ">>", "o->": "o>", "o-o": "oo", "o--": "o-"}
+_TYPE_OF_ENDS = {ends: type for type, ends in ENDS_OF_TYPE.items()}
+
+_KINDS = {"dag": "DAG", "cpdag": "Equivalence class", "pag": "PAG", "ancestral": "Ancestral relations"}
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    type: str = "->"
+
+    def __str__(self) -> str:
+        return f"{self.source} {self.type} {self.target}"
+
+    @classmethod
+    def marked(cls, a: str, b: str, at_a: str, at_b: str) -> "Edge":
+        """The one spelling of the edge with these marks at its ends."""
+        if at_a + at_b not in _TYPE_OF_ENDS or (at_a == at_b and b < a):
+            a, b, at_a, at_b = b, a, at_b, at_a
+        return cls(a, b, _TYPE_OF_ENDS[at_a + at_b])
+
+
+@dataclass(frozen=True, repr=False)
+class Graph:
+    """Variables and edges, both sorted by name. Make one with `Graph.of`.
+
+    `targets` holds the sets of variables that the data manipulated, with the empty set for observed cases.
+    `notes` are sentences that a reader of the graph needs. `details` are a method's further findings, which go into
+    its JSON under their own keys. `edges_only` marks a bare list of edges, such as a CSV file, which says nothing of
+    manipulations or of variables that have no edge.
+    """
+
+    kind: Kind
+    variables: tuple[str, ...]
+    edges: tuple[Edge, ...]
+    targets: tuple[tuple[str, ...], ...] = ((),)
+    log_score: float | None = None
+    notes: tuple[str, ...] = ()
+    details: dict[str, Any] = field(default_factory=dict, hash=False)
+    edges_only: bool = field(default=False, compare=False)
+
+    @classmethod
+    def of(cls, kind: Kind, variables: Iterable[str], edges: Iterable[tuple[str, ...]], **fields: Any) -> "Graph":
+        """A graph from edges written (source, target) or (source, target, type), in any order."""
+        spelled: dict[frozenset[str], Edge] = {}
+        for given in (Edge(*edge) for edge in edges):
+            edge = Edge.marked(given.source, given.target, *ENDS_OF_TYPE[given.type])
+            if edge.source == edge.target:
+                raise InputError(f"the edge {edge} joins a variable to itself. Remove it.")
+            if (other := spelled.setdefault(frozenset(edge[:2]), edge)) != edge:
+                raise InputError(f"the edges {other} and {edge} join the same two variables. Keep one.")
+        return cls(kind, tuple(sorted(set(variables).union(*spelled))), tuple(sorted(spelled.values())), **fields)
+
+    def __repr__(self) -> str:
+        return f"<Graph: {self.kind} of {len(self.variables):,} variables and {len(self.edges):,} edges>"
+
+    def _repr_html_(self) -> str:
+        from cdmix.graphs.drawing import notebook_html
+
+        return notebook_html(self)
+
+    def summary(self) -> str:
+        """The kind, size and score in a sentence."""
+        variables, edges = len(self.variables), len(self.edges)
+        size = f"{variables:,} variable{'s' * (variables != 1)} and {edges:,} edge{'s' * (edges != 1)}"
+        score = "" if self.log_score is None else f" Log score {self.log_score:.6f}."
+        return f"{_KINDS[self.kind]} of {size}.{score}"
+
+    def parents(self) -> dict[str, list[str]]:
+        """For each variable, the sources of the `->` edges into it, sorted."""
+        parents: dict[str, list[str]] = {name: [] for name in self.variables}
+        for source, target, type in self.edges:
+            if type == "->":
+                parents[target].append(source)
+        return parents
+
+    def to_networkx(self) -> "nx.DiGraph":
+        """A DiGraph whose edges have a `type`. An edge with the same mark at both ends goes both ways."""
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        graph.add_nodes_from(self.variables)
+        for source, target, type in self.edges:
+            graph.add_edge(source, target, type=type)
+            if len(set(ENDS_OF_TYPE[type])) == 1:
+                graph.add_edge(target, source, type=type)
+        return graph
+
+
+def causal_order(parents: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
+    """The variables, causes first. A cycle is refused, and named."""
+    # Sorted, so that the order of declaration cannot change what a seed gives.
+    sorter = TopologicalSorter({name: sorted(parents[name]) for name in sorted(parents)})
+    try:
+        return tuple(sorter.static_order())
+    except CycleError as error:
+        raise InputError(f"the arcs {' -> '.join(error.args[1])} form a cycle. Remove one of them.") from None

@@ -1,0 +1,182 @@
+"""The DAGs in a class: those that orient its `--` edges with no cycle and no new collider."""
+
+import heapq
+import math
+import random
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from cdmix.graphs.graph import Edge, Graph, causal_order
+from cdmix.graphs.meek import Arc, PartialGraph, apply_rules
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import listed
+
+# Edges handled while counting. A tree of 1,000 undirected edges needs a million, and takes some seconds.
+MOST_WORK = 5_000_000
+
+
+def one_member(graph: Graph, *, add_colliders: bool = False) -> Graph:
+    """A DAG of the class, with arcs in the order of the names where there is a choice (Dor & Tarsi 1992).
+
+    Tests that err can leave a class with no DAG. It is refused, unless `add_colliders` allows a few new ones.
+    """
+    partial = _partial_graph(graph)
+    adjacent, neighbours, children = partial.adjacent, partial.neighbours, partial.children
+    arcs: list[Arc] = []
+    waiting = list(range(1 - len(adjacent), 1))  # Negated, so that the last name is the first sink to be tried.
+
+    def gaps(sink: int) -> Iterator[int]:
+        """For each edge that would be turned into the sink, the new colliders that it would be part of."""
+        return (len(adjacent[sink]) - 1 - len(adjacent[sink] & adjacent[node]) for node in neighbours[sink])
+
+    while len(arcs) < len(graph.edges):
+        if waiting:
+            sink = -heapq.heappop(waiting)
+            if children[sink] or any(gaps(sink)):
+                continue
+        elif add_colliders and (sinks := [i for i, others in enumerate(adjacent) if others and not children[i]]):
+            sink = min(reversed(sinks), key=lambda node: sum(gaps(node)))
+        else:
+            break
+        for node in adjacent[sink]:
+            arcs.append((node, sink))
+            for links in adjacent, neighbours, children:
+                links[node].discard(sink)
+            heapq.heappush(waiting, -node)
+        adjacent[sink], neighbours[sink] = set(), set()
+    if len(arcs) < len(graph.edges):
+        causal_order(graph.parents())
+        stuck = [f"{graph.variables[a]} -- {graph.variables[b]}" for a, b in partial.undirected()]
+        raise InputError(
+            f"every way to orient {listed(stuck)} makes a cycle or a new collider, "
+            "so no DAG is in this class. Give some of those edges a direction."
+        )
+    return _dag(graph, arcs)
+
+
+def members(graph: Graph, limit: int = 1000, seed: int = 0) -> list[Graph]:
+    """Every DAG of the class, or `limit` independent uniform draws if it has more than that."""
+    numbered = Members(graph)
+    if numbered.count <= limit:
+        return list(numbered)
+    rng = random.Random(seed)  # Unlike NumPy's, its integers have no upper limit.
+    return [numbered[rng.randrange(numbered.count)] for _ in range(limit)]
+
+
+class _Piece(NamedTuple):
+    """Nodes that undirected edges connect, with every edge among them. Pieces are oriented independently.
+
+    The nodes are renumbered from 0, so that pieces of one shape are counted once.
+    """
+
+    size: int
+    undirected: tuple[Arc, ...]
+    arcs: tuple[Arc, ...]
+
+
+class _Rooting(NamedTuple):
+    """The arcs that a choice forces, the pieces that it leaves with their nodes, and the number of ways to finish."""
+
+    arcs: list[Arc]
+    pieces: list[tuple[list[int], _Piece]]
+    ways: int
+
+
+class Members:
+    """The DAGs of a class, numbered from 0 to `count` - 1 without being listed.
+
+    Any orientation of a piece has just one root, so choosing the root splits them into disjoint sets (He, Jia & Yu
+    2015).
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        one_member(graph)  # Refuses a class that has none.
+        self._graph = graph
+        self._rootings: dict[_Piece, list[_Rooting]] = {}
+        self._work = 0
+        partial = _partial_graph(graph)
+        apply_rules(partial)
+        self._whole = self._rooting(partial, ())
+        self.count = self._whole.ways
+
+    def __iter__(self) -> Iterator[Graph]:
+        return (self[number] for number in range(self.count))
+
+    def __getitem__(self, number: int) -> Graph:
+        if not 0 <= number < self.count:
+            raise IndexError(number)
+        return _dag(self._graph, self._arcs(self._whole, number))
+
+    def _arcs(self, rooting: _Rooting, number: int) -> Iterator[Arc]:
+        yield from rooting.arcs
+        for nodes, piece in rooting.pieces:
+            number, within_piece = divmod(number, self._ways(piece))
+            for choice in self._rootings[piece]:
+                if within_piece < choice.ways:
+                    yield from ((nodes[a], nodes[b]) for a, b in self._arcs(choice, within_piece))
+                    break
+                within_piece -= choice.ways
+
+    def _ways(self, piece: _Piece) -> int:
+        if piece not in self._rootings:
+            self._rootings[piece] = list(self._choices(piece))
+        return sum(choice.ways for choice in self._rootings[piece])
+
+    def _choices(self, piece: _Piece) -> Iterator[_Rooting]:
+        edges = piece.arcs + piece.undirected
+        self._work += piece.size * len(edges)
+        if self._work > MOST_WORK:
+            raise InputError("the class has too many connected undirected edges to count its DAGs. Give a DAG.")
+        for root in range(piece.size):
+            partial = PartialGraph(piece.size, edges)
+            for arc in piece.arcs:
+                partial.orient(*arc)
+            for other in sorted(partial.neighbours[root]):
+                if other in partial.neighbours[root]:
+                    partial.orient(root, other)
+                    apply_rules(partial, after=(root, other))
+            if not partial.parents[root]:
+                yield self._rooting(partial, piece.arcs)
+
+    def _rooting(self, partial: PartialGraph, known: Iterable[Arc]) -> _Rooting:
+        pieces = []
+        for group in _undirected_groups(partial):
+            place = {node: i for i, node in enumerate(sorted(group))}
+            undirected = sorted((place[a], place[b]) for a in group for b in partial.neighbours[a] if a < b)
+            arcs = sorted((place[a], place[b]) for a in group for b in partial.children[a] & group)
+            pieces.append((list(place), _Piece(len(group), tuple(undirected), tuple(arcs))))
+        ways = math.prod(self._ways(piece) for _, piece in pieces)
+        return _Rooting(sorted(set(partial.arcs()).difference(known)), pieces, ways)
+
+
+def _undirected_groups(partial: PartialGraph) -> Iterator[set[int]]:
+    seen: set[int] = set()
+    for start, neighbours in enumerate(partial.neighbours):
+        if neighbours and start not in seen:
+            group, waiting = {start}, [start]
+            while waiting:
+                new = partial.neighbours[waiting.pop()] - group
+                group |= new
+                waiting.extend(new)
+            seen |= group
+            yield group
+
+
+def _partial_graph(graph: Graph) -> PartialGraph:
+    for edge in graph.edges:
+        if edge.type not in ("->", "--"):
+            raise InputError(f"the edge {edge} belongs to no DAG or class of DAGs. Give a graph of -> and -- edges.")
+    if graph.kind in ("pag", "ancestral"):
+        raise InputError(f"a graph of the kind '{graph.kind}' states ancestry, not direct causes. Give a DAG or class.")
+    index = {name: i for i, name in enumerate(graph.variables)}
+    partial = PartialGraph(len(index), ((index[a], index[b]) for a, b, _ in graph.edges))
+    for a, b, type in graph.edges:
+        if type == "->":
+            partial.orient(index[a], index[b])
+    return partial
+
+
+def _dag(graph: Graph, arcs: Iterable[Arc]) -> Graph:
+    names = graph.variables
+    return replace(graph, kind="dag", edges=tuple(Edge(names[a], names[b]) for a, b in sorted(arcs)))

@@ -1,0 +1,124 @@
+"""DAGs drawn from a posterior, and the probabilities that they estimate."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cdmix.runtime.arrays import Floats, Mask, Words
+
+LARGEST_ERROR = 0.025  # Chains vouch for an entry if its standard error is no more than this.
+
+
+class Estimate(NamedTuple):
+    probability: Floats
+    error: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class GraphSample:
+    """Equally weighted DAGs, by index in `Dataset.variables`. Every matrix is indexed [source, target].
+
+    `parents[graph, child]` is a bit set: parent p is bit `p % 64` of word `p // 64`. `chain[graph]` numbers the Markov
+    chain that it came from, and is None for independent draws. Chains are equally long, and each is in order of time.
+    `max_parents` is the limit that was in force, if any, and `notes` are sentences to show with any result.
+    """
+
+    parents: Words
+    chain: NDArray[np.int64] | None = None
+    max_parents: int | None = None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    def __repr__(self) -> str:
+        return f"<GraphSample of {len(self):,} DAGs on {self.parents.shape[1]:,} variables>"
+
+    @property
+    def arcs(self) -> Floats:
+        return self._arcs.probability
+
+    @property
+    def arc_errors(self) -> Floats:
+        return self._arcs.error
+
+    @property
+    def paths(self) -> Floats:
+        """The probability of a directed path, of one arc or more."""
+        return self._paths.probability
+
+    @property
+    def path_errors(self) -> Floats:
+        return self._paths.error
+
+    @property
+    def doubtful_arcs(self) -> Mask:
+        """The entries on which the chains disagree. Independent draws have none."""
+        return (self.arc_errors > LARGEST_ERROR) & (self.chain is not None)
+
+    @property
+    def doubtful_paths(self) -> Mask:
+        return (self.path_errors > LARGEST_ERROR) & (self.chain is not None)
+
+    def adjacency(self, graph: int) -> Mask:
+        """One graph's arcs."""
+        return unpack(self.parents[graph], self.parents.shape[1]).T
+
+    def families(self, child: int) -> tuple[list[tuple[int, ...]], NDArray[np.intp]]:
+        """The child's distinct parent sets, and each graph's place among them."""
+        sets, place = np.unique(self.parents[:, child], axis=0, return_inverse=True)
+        return [tuple(np.flatnonzero(row).tolist()) for row in unpack(sets, self.parents.shape[1])], place.ravel()
+
+    @cached_property
+    def ancestors(self) -> Words:
+        """Laid out like `parents`."""
+        found = self.parents.transpose(2, 1, 0).copy()  # Graphs run fastest, so that each step is a long vector.
+        for via in range(found.shape[1]):  # Warshall's algorithm.
+            reached = found[via // 64] >> np.uint64(via % 64) & np.uint64(1)
+            children = np.flatnonzero(reached.any(axis=1))
+            found[:, children] |= reached[children] * found[:, via, None]
+        return np.ascontiguousarray(found.transpose(2, 1, 0))
+
+    @cached_property
+    def _arcs(self) -> Estimate:
+        return self._estimate(self.parents)
+
+    @cached_property
+    def _paths(self) -> Estimate:
+        return self._estimate(self.ancestors)
+
+    def _estimate(self, sets: Words) -> Estimate:
+        if self.chain is None:
+            shares = _shares(sets)
+            return Estimate(shares, np.sqrt(shares * (1 - shares) / len(self)))
+        # Chains are independent, so the spread of their means allows for any autocorrelation. It is a noisy estimate,
+        # and so is kept from falling below the error of independent draws.
+        means = np.array([_shares(sets[self.chain == chain]) for chain in np.unique(self.chain)])
+        shares = means.mean(axis=0)
+        variance = np.maximum(means.var(axis=0, ddof=1) / len(means), shares * (1 - shares) / len(self))
+        return Estimate(shares, np.sqrt(variance))
+
+
+def pack(members: Mask) -> Words:
+    """Turn the last axis, of one Boolean for each variable, into the words of a bit set."""
+    padding = [(0, 0)] * (members.ndim - 1) + [(0, -members.shape[-1] % 64)]
+    packed = np.packbits(np.pad(members, padding), axis=-1, bitorder="little")
+    return np.ascontiguousarray(packed).view("<u8").astype(np.uint64)
+
+
+def unpack(sets: Words, variables: int) -> Mask:
+    """The inverse of `pack`."""
+    octets = np.ascontiguousarray(sets, dtype="<u8").view(np.uint8)
+    return np.unpackbits(octets, axis=-1, count=variables, bitorder="little").view(np.bool_)
+
+
+def _shares(sets: Words) -> Floats:
+    """The share of graphs in which each [member, owner] occurs."""
+    variables = sets.shape[1]
+    counts, step = np.zeros((variables, variables)), max(1, 2**22 // variables**2)
+    for start in range(0, len(sets), step):
+        counts += unpack(sets[start : start + step], variables).sum(axis=0, dtype=np.int32)
+    return counts.T / len(sets)

@@ -1,0 +1,1 @@
+"""The G² test, compiled."""

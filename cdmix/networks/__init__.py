@@ -1,0 +1,1 @@
+"""Networks with their probabilities: fitting, sampling and inference."""

@@ -1,0 +1,131 @@
+"""Families' counts, and rows of probabilities made from them in compiled code."""
+
+import math
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cdmix.data.dataset import Dataset
+from cdmix.networks.inference.models import FREE, Models, Query
+from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.runtime.jit import compiled, inner
+
+_LEAST = 1e-100  # No probability is less, so that evidence is never impossible by underflow.
+_LOG_LEAST = math.log(_LEAST)
+_BLOCK = 4096  # Rows that are counted together, so that their codes stay in cache.
+
+
+class Cases(NamedTuple):
+    """A Dataset and the prior, as compiled code takes them."""
+
+    codes: NDArray[np.unsignedinteger[Any]]
+    sizes: Ints
+    weights: Ints  # Empty where each row is one case.
+    regime: NDArray[np.int32]
+    sets: Mask  # [variable, regime]
+    ever_set: Mask
+    ess: float
+
+    @classmethod
+    def of(cls, data: Dataset, ess: float) -> Self:
+        sets = data.set_in
+        weights = np.array([] if data.weights is None else data.weights, dtype=np.int64)
+        return cls(data.codes, data.sizes, weights, data.regime, sets, np.asarray(sets.any(axis=1)), float(ess))
+
+
+@inner
+def cell_prior(cases: Cases, models: Models, family: int) -> float:
+    prior = cases.ess
+    for i in range(models.start[family], models.start[family + 1]):
+        prior /= cases.sizes[models.members[i]]
+    return max(prior, _LEAST)
+
+
+@inner
+def estimate_row(counts: Floats, start: int, prior: float, drawing: bool, row: Floats, states: int) -> None:
+    """Fill `row` from `counts[start:]`: with Equation 9, or with a draw from the Dirichlet whose mean that is."""
+    largest, total = -math.inf, 0.0
+    # A gamma variate of small shape underflows. It is one of shape + 1 times a factor, which is drawn in logs.
+    for state in range(states if drawing else 0):
+        shape = counts[start + state] + prior
+        row[state] = -np.random.standard_exponential() / shape if shape < 1 else 0.0  # noqa: NPY002
+        largest = max(largest, row[state])
+    for state in range(states):
+        value = counts[start + state] + prior
+        if drawing:
+            below = row[state] - largest
+            value = np.random.standard_gamma(value + (value < 1)) if below > _LOG_LEAST else 0.0  # noqa: NPY002
+            if _LOG_LEAST < below < 0:
+                value *= math.exp(below)
+        row[state] = value
+        total += value
+    for state in range(states):
+        row[state] = max(row[state] / total, _LEAST)
+
+
+@inner
+def seed_draws(seed: int) -> None:
+    """Seed numba's generator, which each thread has to itself and which is not NumPy's global one."""
+    np.random.seed(seed)  # noqa: NPY002
+
+
+def table_cells(cases: Cases, models: Models, query: Query) -> Floats:
+    """The size of each family's table, which has an axis for each free parent and one for the child."""
+    lengths = np.where(query.fixed == FREE, cases.sizes, 1)[models.members]
+    children = models.start[1:] - 1
+    lengths[children] = cases.sizes[models.members[children]]
+    return np.asarray(np.rint(np.exp2(np.minimum(np.add.reduceat(np.log2(lengths), models.start[:-1]), 100))))
+
+
+def count_tables(cases: Cases, models: Models, query: Query, offset: Ints) -> Floats:
+    """Each family's table, in `counts[offset[family] : offset[family + 1]]`. One with no room is not counted."""
+    counts, cell = np.zeros(offset[-1], dtype=np.int64), np.empty(_BLOCK, dtype=np.int32)
+    families, rows = np.flatnonzero(np.diff(offset)), len(cases.regime)
+    step = _BLOCK * max(1, 2**14 // max(1, len(families)))  # Ctrl-C is noticed between calls.
+    for first in range(0, rows, step):
+        _count(cases, models, query, families, offset, first, min(first + step, rows), counts, cell)
+    return counts.astype(float)
+
+
+@compiled
+def _count(
+    cases: Cases,
+    models: Models,
+    query: Query,
+    families: Ints,
+    offset: Ints,
+    first: int,
+    stop: int,
+    counts: Ints,
+    cell: NDArray[np.int32],
+) -> None:
+    for low in range(first, stop, _BLOCK):
+        high = min(low + _BLOCK, stop)
+        for family in families:
+            _find_cells(cases, models, query, family, low, high, cell)
+            table, weights = counts[offset[family] :], cases.weights[low:high]
+            for row in range(high - low):  # With no branch on the cell, since that would be mispredicted.
+                table[np.uint32(max(cell[row], 0))] += (cell[row] >= 0) * (weights[row] if len(weights) else 1)
+
+
+@inner
+def _find_cells(
+    cases: Cases, models: Models, query: Query, family: int, low: int, high: int, cell: NDArray[np.int32]
+) -> None:
+    """Each row's cell of the family's table. It is negative if the child was set, or a fixed parent differs."""
+    last = models.start[family + 1] - 1
+    manipulated, regime = cases.sets[models.members[last]], cases.regime[low:high]
+    for row in range(high - low):
+        cell[row] = 0
+    for row in range(high - low if cases.ever_set[models.members[last]] else 0):
+        cell[row] = -np.int32(manipulated[np.uint32(regime[row])])
+    for i in range(models.start[family], last + 1):
+        node = models.members[i]
+        codes, states, state = cases.codes[node, low:high], np.int32(cases.sizes[node]), query.fixed[node]
+        if state == FREE or i == last:
+            for row in range(high - low):
+                cell[row] = cell[row] * states + codes[row]  # A negative cell stays so, since a code is under `states`.
+        else:
+            for row in range(high - low):
+                cell[row] = cell[row] if codes[row] == state else -1

@@ -1,0 +1,116 @@
+"""A causal Bayesian network over discrete variables."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cdmix.graphs.graph import causal_order
+from cdmix.runtime.arrays import Floats
+from cdmix.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from cdmix.data.dataset import Dataset
+    from cdmix.networks.sampling import Manipulation
+
+
+# Wide enough for probabilities typed to two places, such as three thirds written 0.33.
+ROW_SUM_TOLERANCE = 0.0101
+
+
+class Network:
+    """Variables with their states, parents and tables. Validated, and its rows normalised, once, when it is made.
+
+    A variable's table has one axis for each parent, in the order of `parents`, and its own states last.
+    """
+
+    def __init__(
+        self,
+        states: Mapping[str, Sequence[str]],
+        parents: Mapping[str, Sequence[str]],
+        tables: Mapping[str, ArrayLike],
+    ) -> None:
+        if not states:
+            raise InputError("the network has no variables.")
+        self.variables = tuple(states)
+        self.states = {name: tuple(states[name]) for name in states}
+        self.parents = {name: tuple(parents.get(name, ())) for name in states}
+        for name in self.variables:
+            self._check_family(name)
+            if name not in tables:
+                raise InputError(f"'{name}' has no probability table. Add one.")
+        self.order = causal_order(self.parents)
+        self.tables = {name: self._normalised(name, tables[name]) for name in states}
+
+    def __repr__(self) -> str:
+        return f"<Network of {len(self.variables)} variables and {len(self.arcs)} arcs>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Network) and self.checksum == other.checksum
+
+    def __hash__(self) -> int:
+        return hash(self.checksum)
+
+    @property
+    def arcs(self) -> list[tuple[str, str]]:
+        return [(parent, child) for child in self.variables for parent in self.parents[child]]
+
+    @cached_property
+    def checksum(self) -> str:
+        """SHA-256 of the content, the same for any file format, layout or order of declaration."""
+        digest = hashlib.sha256()
+        for name in sorted(self.variables):
+            digest.update(json.dumps([name, self.states[name], self.parents[name]]).encode())
+            digest.update(np.rint(self.tables[name] * 2**32).astype("<i8").tobytes())
+        return digest.hexdigest()
+
+    def ancestry(self, variables: Iterable[str], manipulated: Collection[str] = ()) -> list[str]:
+        """The variables and their ancestors, causes first, once the arcs into the manipulated ones are cut."""
+        found, waiting = set(), list(variables)
+        while waiting:
+            name = waiting.pop()
+            if name not in found:
+                found.add(name)
+                waiting.extend(() if name in manipulated else self.parents[name])
+        return [name for name in self.order if name in found]
+
+    def sample(
+        self, size: int, *, manipulate: "Manipulation" = (), hide: str | Iterable[str] = (), seed: int = 0
+    ) -> "Dataset":
+        """Draw cases. `manipulate` names variables to randomise, or maps each to its state (None randomises)."""
+        from cdmix.networks.sampling import draw_cases
+
+        return draw_cases(self, [(manipulate, size)], hide, seed)
+
+    def _check_family(self, name: str) -> None:
+        if not self.states[name]:
+            raise InputError(f"'{name}' has no states. List them.")
+        for kind, members in ("state", self.states[name]), ("parent", self.parents[name]):
+            if len(set(members)) < len(members):
+                repeated = next(member for member in members if members.count(member) > 1)
+                raise InputError(f"'{name}' lists the {kind} '{repeated}' twice. Remove one.")
+        for parent in self.parents[name]:
+            if parent not in self.states:
+                raise InputError(f"'{name}' has the parent '{parent}', which is not declared. Declare it.")
+
+    def _normalised(self, name: str, values: ArrayLike) -> Floats:
+        table = np.array(values, dtype=np.float64, order="C")
+        shape = tuple(len(self.states[member]) for member in (*self.parents[name], name))
+        if table.shape != shape:
+            raise InputError(f"the table of '{name}' has shape {table.shape}, but its family needs {shape}.")
+        sums = table.sum(axis=-1, keepdims=True)
+        valid = (np.abs(sums - 1) <= ROW_SUM_TOLERANCE) & (table >= 0)
+        if not valid.all():
+            row = tuple(np.argwhere(~valid)[0][:-1])
+            given = ", ".join(f"{p}={self.states[p][k]}" for p, k in zip(self.parents[name], row, strict=True))
+            raise InputError(
+                f"the probabilities of '{name}'{f' given {given}' if given else ''} are {table[row].tolist()}. "
+                "They must lie between 0 and 1 and sum to 1."
+            )
+        table /= sums
+        table.flags.writeable = False
+        return table

@@ -1,0 +1,106 @@
+"""Drawing whole cases from a network, in NumPy."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cdmix.data.dataset import Dataset
+from cdmix.networks.network import Network
+from cdmix.runtime.arrays import Floats
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import find_name
+from cdmix.runtime.ranges import check_settings
+
+# A name or names to randomise, or a mapping from each name to its state, with None for a random one.
+Manipulation = str | Iterable[str] | Mapping[str, str | None]
+Settings = dict[str, int | None]
+
+MOST_CELLS = 2_000_000_000
+_BLOCK = 2**15  # Rows drawn at once: few enough for the working arrays to stay in the cache.
+_DRAWS = 2**31  # Each cell is decided by one whole number below this.
+
+
+def draw_cases(
+    network: Network, groups: Sequence[tuple[Manipulation, int]], hide: str | Iterable[str], seed: int
+) -> Dataset:
+    """The cases of each (manipulation, size) in turn. Hiding a variable leaves the others' cells as they were."""
+    sizes = [_cases(size) for _, size in groups]
+    settings = [_settings(network, manipulation) for manipulation, _ in groups]
+    hidden = set(_settings(network, [hide] if isinstance(hide, str) else dict.fromkeys(hide)))
+    for name in sorted(hidden & set().union(*settings)):
+        raise InputError(f"'{name}' is both hidden and manipulated. Keep it, and leave it out later with --columns.")
+    if len(hidden) == len(network.variables):
+        raise InputError("every variable is hidden. Keep at least one.")
+    rows = sum(sizes)
+    if rows * len(network.variables) > MOST_CELLS:
+        raise InputError(
+            f"{rows:,} cases of {len(network.variables):,} variables pass the limit of {MOST_CELLS:,} cells. "
+            "Draw fewer at a time, with different seeds."
+        )
+    check_settings(seed=seed)
+    bits = np.random.PCG64(int(seed or 0))
+    codes = {name: np.empty(rows, np.min_scalar_type(len(network.states[name]) - 1)) for name in network.order}
+    natural = {name: (network.parents[name], _thresholds(network.tables[name])) for name in network.order}
+    end = 0
+    for setting, size in zip(settings, sizes, strict=True):
+        start, end = end, end + size
+        families = natural | {name: ((), _set_to(state, len(network.states[name]))) for name, state in setting.items()}
+        for first in range(start, end, _BLOCK):
+            block = slice(first, min(first + _BLOCK, end))
+            for name, (parents, thresholds) in families.items():
+                # Arithmetic is quickest in the narrowest type that can number the table's cells.
+                row = np.min_scalar_type(thresholds.size).type(0)
+                for parent in parents:
+                    row = row * len(network.states[parent]) + codes[parent][block]
+                codes[name][block] = _states(thresholds, row, _uniform(bits, block.stop - first))
+    states = {name: network.states[name] for name in network.variables if name not in hidden}
+    return Dataset(states, codes, settings, np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
+
+
+def _cases(number: int) -> int:
+    if not (isinstance(number, Integral) and number >= 0):
+        raise InputError(f"a number of cases is {number!r}. Give a whole number, 0 or more.")
+    return int(number)
+
+
+def _settings(network: Network, manipulation: Manipulation) -> Settings:
+    if not isinstance(manipulation, Mapping):
+        manipulation = dict.fromkeys([manipulation] if isinstance(manipulation, str) else manipulation)
+    settings: Settings = {}
+    for typed, state in manipulation.items():
+        name = find_name(str(typed), network.states, "a variable of the network")
+        states = network.states[name]
+        code = None if state is None else states.index(find_name(str(state), states, f"a state of '{name}'"))
+        if settings.setdefault(name, code) != code:
+            raise InputError(f"'{name}' is set in two ways in the same cases. Keep one.")
+    return settings
+
+
+def _thresholds(table: Floats) -> NDArray[np.uint32]:
+    """Cumulative probabilities as whole numbers, so that a state of probability 0 is never drawn."""
+    return np.array(np.rint(table.reshape(-1, table.shape[-1]).cumsum(axis=1) * _DRAWS), dtype=np.uint32)
+
+
+def _set_to(state: int | None, states: int) -> NDArray[np.uint32]:
+    return _thresholds(np.full(states, 1 / states) if state is None else (np.arange(states) == state).astype(float))
+
+
+def _uniform(bits: np.random.PCG64, size: int) -> NDArray[np.uint32]:
+    # NumPy promises that the raw stream, unlike its distributions, is the same in every version.
+    halves: NDArray[np.uint32] = bits.random_raw((size + 1) // 2).astype("<u8", copy=False).view("<u4")
+    halves >>= 1
+    return halves[:size]
+
+
+def _states(thresholds: NDArray[np.uint32], row: Any, draws: NDArray[np.uint32]) -> Any:
+    """For each draw, how many of its row's thresholds it reaches: a binary search of all rows at once."""
+    flat, left = thresholds.ravel(), thresholds.shape[1]
+    place = start = row * left
+    while left > 1:
+        half = left // 2
+        place = place + (draws >= flat[half - 1 :].take(place)) * row.dtype.type(half)
+        left -= half
+    return place - start

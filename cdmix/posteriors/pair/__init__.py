@@ -1,0 +1,1 @@
+"""The posterior over the ways in which two variables may be related."""

@@ -1,0 +1,34 @@
+"""Matching the names that people type to the names that exist."""
+
+import unicodedata
+from collections.abc import Collection, Iterable
+
+from cdmix.runtime.errors import InputError, suggestion
+
+
+def folded(name: str) -> str:
+    """What is left of a name without its letter case, its padding, and the way its accents are encoded."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def spelled(value: object) -> str:
+    """A Python value as a cell. Whole floats lose their `.0`, as one gap turns a column of integers into floats."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def find_name(name: str, known: Collection[str], kind: str) -> str:
+    """The known name that `name` stands for. `kind` completes "is not ...", as in "a variable of the network"."""
+    if name in known:
+        return name
+    matches = [candidate for candidate in known if folded(candidate) == folded(name)]
+    if len(matches) > 1:
+        raise InputError(f"'{name}' could be '{matches[0]}' or '{matches[1]}'. Type it in the same letter case.")
+    if not matches:
+        raise InputError(f"'{name}' is not {kind}. {suggestion(name, known)}")
+    return matches[0]
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    """The first few of some names, for a message."""
+    names = list(names)
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

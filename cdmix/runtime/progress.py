@@ -1,0 +1,16 @@
+"""Reporting how far a long job has got."""
+
+from collections.abc import Callable
+
+Progress = Callable[[int, int], None]  # Of (done, total).
+
+_STEPS = 1000
+
+
+def no_progress(done: int, total: int) -> None:
+    """The report that shows nothing."""
+
+
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """The report for a stage that takes the job from the fraction `start` to the fraction `end`."""
+    return lambda done, total: progress(round(_STEPS * (start + (end - start) * done / max(total, 1))), _STEPS)

@@ -1,0 +1,38 @@
+"""Running compiled code on several cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from cdmix.runtime.ranges import check_settings
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(jobs: int | None) -> int:
+    """The threads to use: `jobs`, or one for each core, and never more than that."""
+    check_settings(jobs=jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(jobs or cores, cores)
+
+
+def in_threads(work: Callable[[Item, int], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    """`work(item, lane)` for each item, in order. No two calls share a lane at once, so it can pick a workspace.
+
+    Ctrl-C takes effect once the calls under way have returned, so keep each under a second.
+    """
+    if threads == 1 or len(items) < 2:
+        return [work(item, 0) for item in items]
+    lanes = list(range(threads))
+
+    def in_lane(item: Item) -> Result:
+        lane = lanes.pop()
+        try:
+            return work(item, lane)
+        finally:
+            lanes.append(lane)
+
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(in_lane, items))

@@ -1,0 +1,1 @@
+"""Local scores: how well a set of parents accounts for a variable."""

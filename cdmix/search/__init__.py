@@ -1,0 +1,1 @@
+"""Searching for the graph with the highest score."""

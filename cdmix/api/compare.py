@@ -11,7 +11,7 @@ from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.projection import ancestral_relations, maximal_ancestral_graph
 from cdmix.io.graphs import GraphSource, read_graph, source_name
-from cdmix.io.knowledge import KnowledgeSource, read_knowledge
+from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.names import find_name, listed
 

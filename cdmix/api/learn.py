@@ -14,7 +14,7 @@ from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.members import one_member
 from cdmix.independence.invariance import assumption_notes
 from cdmix.io.data import Source, read
-from cdmix.io.knowledge import KnowledgeSource, read_knowledge
+from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name, listed
 from cdmix.runtime.progress import Progress, no_progress

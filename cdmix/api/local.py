@@ -10,7 +10,7 @@ from cdmix.constraint.local.reuse import neighbours_in
 from cdmix.constraint.settings import Settings
 from cdmix.graphs.equivalence import untested_notes
 from cdmix.io.data import Source, read
-from cdmix.io.knowledge import KnowledgeSource, read_knowledge
+from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.names import find_name
 from cdmix.runtime.progress import Progress, no_progress
 from cdmix.runtime.ranges import check_settings

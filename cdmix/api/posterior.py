@@ -16,7 +16,7 @@ from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.sample import Estimate, GraphSample, unpack
 from cdmix.independence.invariance import assumption_notes
 from cdmix.io.data import Source, read
-from cdmix.io.knowledge import KnowledgeSource, read_knowledge
+from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.posteriors.exact.average import exact_average, path_estimate
 from cdmix.posteriors.exact.effort import PATIENCE, check_size, duration, scoring_seconds, suits_exact
 from cdmix.posteriors.saturation import unreached_notes

@@ -20,7 +20,7 @@ from cdmix.graphs.members import members
 from cdmix.independence.invariance import assumption_notes
 from cdmix.io.data import Source, read
 from cdmix.io.graphs import GraphSource, read_graph, source_name
-from cdmix.io.knowledge import KnowledgeSource, read_knowledge
+from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.networks.inference.models import Models
 from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.progress import Progress, no_progress

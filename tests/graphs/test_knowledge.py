@@ -5,7 +5,7 @@ import pytest
 from cdmix import InputError
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.knowledge import Knowledge
-from cdmix.io.knowledge import read_knowledge
+from cdmix.io.graphs.knowledge import read_knowledge
 
 NAMES = ["Age", "Dose", "M", "No", "Outcome"]
 

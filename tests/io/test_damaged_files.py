@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 import cdmix
 from cdmix.io.graphs import graph_json, read_graph
-from cdmix.io.knowledge import read_knowledge
+from cdmix.io.graphs.knowledge import read_knowledge
 from cdmix.study.config import read_config
 from tests.io.network_texts import BIF, JAVABAYES, WITH_DEFAULT, XML
 from tests.places import ROOT

@@ -9,7 +9,7 @@ from itertools import product
 
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
-from cdmix.io.declarations import MAX_PARENTS
+from cdmix.io.networks.declarations import MAX_PARENTS
 from cdmix.networks.fit import fit
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError

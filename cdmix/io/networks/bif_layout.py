@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
-from cdmix.io.declarations import excerpt
+from cdmix.io.networks.declarations import excerpt
 from cdmix.runtime.errors import InputError
 
 _COMMENT = r"//[^\n]*|/\*.*?\*/"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from cdmix.graphs.drawing import Weights, weight_of
 from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
-from cdmix.io.graph_json import kind_of
+from cdmix.io.graphs.json_format import kind_of
 from cdmix.io.sheets import as_text, from_text, write_rows
 from cdmix.runtime.errors import InputError, within
 

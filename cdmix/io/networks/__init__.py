@@ -7,9 +7,9 @@ import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
-from cdmix.io.bif import read_bif
 from cdmix.io.files import read_bytes, typed_path, utf8_text
-from cdmix.io.xmlbif import read_xmlbif
+from cdmix.io.networks.bif import read_bif
+from cdmix.io.networks.xmlbif import read_xmlbif
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError, suggestion, within
 

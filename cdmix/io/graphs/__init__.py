@@ -11,9 +11,9 @@ from cdmix.graphs.drawing import Weights, check_drawing, dot_text, picture
 from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph, causal_order
 from cdmix.io.destination import check_destination, writing
 from cdmix.io.files import read_bytes, utf8_text
-from cdmix.io.graph_csv import graph_csv, graph_from_csv
-from cdmix.io.graph_json import graph_from_json, kind_of, parse_json
-from cdmix.io.graph_json import graph_json as graph_json
+from cdmix.io.graphs.edge_table import graph_csv, graph_from_csv
+from cdmix.io.graphs.json_format import graph_from_json, kind_of, parse_json
+from cdmix.io.graphs.json_format import graph_json as graph_json
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError, within
 
@@ -88,7 +88,7 @@ def _content(graph: Graph, format: str, data: Dataset | None, ess: float, weight
         return picture(graph, format, weights)
     if not isinstance(data, Dataset):
         raise InputError("a BIF file's tables are fitted to data. Pass data=cdmix.read(...).")
-    from cdmix.io.bif_output import fitted_bif
+    from cdmix.io.networks.bif_output import fitted_bif
 
     return fitted_bif(graph, data, ess)
 

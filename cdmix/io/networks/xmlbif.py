@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from cdmix.io.declarations import Declarations, numbers
+from cdmix.io.networks.declarations import Declarations, numbers
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError, within
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from itertools import chain, product
 from typing import Any
 
-from cdmix.io.bif_layout import Block, blocks
-from cdmix.io.declarations import Declarations, excerpt, numbers
+from cdmix.io.networks.bif_layout import Block, blocks
+from cdmix.io.networks.declarations import Declarations, excerpt, numbers
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError, suggestion, within
 

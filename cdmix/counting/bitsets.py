@@ -11,10 +11,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from cdmix.runtime.arrays import Words
+from cdmix.runtime.jit import intrinsic
 
 LANES = 8
 _WORD = ir.IntType(64)
@@ -59,7 +59,13 @@ def _load(builder: Any, vectors: Any, i: Any) -> Any:
     return builder.load(builder.gep(vectors, [i]), align=8)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+def _intersect(out: Words, k: int, left: Words, i: int, right: Words, j: int, vectors: int) -> int:
+    words = slice(vectors * LANES)
+    out[k, words] = left[i, words] & right[j, words]
+    return int(np.bitwise_count(out[k, words]).sum())
+
+
+@intrinsic(_intersect)
 def intersect(typing: Any, out: Any, k: Any, left: Any, i: Any, right: Any, j: Any, vectors: Any) -> Any:
     """Set `out[k]` to the rows in both `left[i]` and `right[j]`, and return their number."""
 
@@ -76,7 +82,12 @@ def intersect(typing: Any, out: Any, k: Any, left: Any, i: Any, right: Any, j: A
     return types.int64(out, types.int64, left, types.int64, right, types.int64, types.int64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+def _overlaps(left: Words, i: int, right: Words, j: int, start: int, stop: int) -> tuple[int, ...]:
+    words = slice(start * LANES, stop * LANES)
+    return tuple(int(np.bitwise_count(left[i, words] & right[j + n, words]).sum()) for n in range(4))
+
+
+@intrinsic(_overlaps)
 def overlaps(typing: Any, left: Any, i: Any, right: Any, j: Any, start: Any, stop: Any) -> Any:
     """The rows that `left[i]` shares with each of `right[j : j + 4]`, within the vectors from `start` to `stop`."""
 
@@ -93,3 +104,13 @@ def overlaps(typing: Any, left: Any, i: Any, right: Any, j: Any, start: Any, sto
         return context.make_tuple(builder, signature.return_type, _count_bits(builder, args[4], args[5], 4, body))
 
     return types.UniTuple(types.int64, 4)(left, types.int64, right, types.int64, types.int64, types.int64), generate
+
+
+def _lowest_bit(bits: np.uint64) -> int:
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
+@intrinsic(_lowest_bit)
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The place of the first bit that is set, in a word that has one."""
+    return types.int64(types.uint64), lambda context, builder, _, args: builder.cttz(args[0], cgutils.false_bit)

@@ -10,10 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 from numba import config
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from cdmix.counting.bitsets import LANES, empty_sets, intersect, overlaps, store
+from cdmix.counting.bitsets import LANES, empty_sets, intersect, lowest_bit, overlaps, store
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Ints, Words
 from cdmix.runtime.errors import InputError
@@ -179,7 +178,7 @@ def any_row(cells: Cells, cell: int) -> int:
     word = 0
     while not cells.bits[cell, word]:
         word += 1
-    return 64 * word + int(np.int64(trailing_zeros(cells.bits[cell, word])))
+    return 64 * word + lowest_bit(cells.bits[cell, word])
 
 
 @inner

@@ -5,18 +5,15 @@ more than their arithmetic, and shortens compiling. It also keeps their state ou
 cut into calls of a fraction of a second, between which Ctrl-C is noticed.
 """
 
-import hashlib
 import logging
-import sys
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+
+from cdmix.runtime.disk_cache import DiskCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,27 +33,17 @@ def inner(function: Function) -> Function:
     return _compile(function, no_cpython_wrapper=True)
 
 
+def intrinsic(plain: Function) -> Callable[[Callable[..., Any]], Function]:
+    """Decorate a generator of LLVM code that does what `plain` does. NUMBA_DISABLE_JIT=1 runs `plain` instead."""
+    return lambda generator: plain if numba.config.DISABLE_JIT else numba.extending.intrinsic(generator)
+
+
 def _compile(function: Function, **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # As in compiled code, whose hashes overflow on purpose.
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options)(function)
-    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache can be written.
-        dispatcher.enable_caching()
-        # numba looks for changes in the function's own file only, and would keep stale copies of what it calls.
-        dispatcher._cache._cache_file._source_stamp = _stamp(function.__module__)
+    dispatcher._cache = DiskCache(function)  # numba has no public way to choose a cache.
     return cast(Function, dispatcher)
-
-
-@cache
-def _stamp(name: str) -> str:
-    """A digest of a module's source, and that of the modules whose compiled functions it imports."""
-    module = sys.modules[name]
-    used = {
-        value.__module__
-        for value in vars(module).values()
-        if numba.extending.is_jitted(value) or hasattr(value, "_defn")
-    }
-    digest = hashlib.sha256(Path(module.__file__ or "").read_bytes())
-    digest.update("".join(map(_stamp, sorted(used - {name}))).encode())
-    return digest.hexdigest()
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -1,23 +1,24 @@
-"""Exact distributions of pairs of variables, by contracting their ancestors' tables."""
+"""Exact distributions of pairs of variables, by summing out their ancestors."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import opt_einsum
 
 from cdmix.networks.network import Network
-from cdmix.networks.summing import Factor, most_cells, sum_out
+from cdmix.networks.summing import EliminationOrder, Factor, least_fill_order, sum_out
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 
 # A step holds its two inputs, a transposed copy and its result, so this keeps a process to about 1 GB.
 LARGEST_TABLE = 2**25
 _BYTES_PER_CELL = 4 * 8
+_NOT_WORTH_PLANNING = 2**21
 
 
-class _Query(NamedTuple):
+class _Marginal(NamedTuple):
     variables: tuple[str, ...]
     randomised: frozenset[str]
 
@@ -32,12 +33,10 @@ def joint_distribution(network: Network, x: str, y: str, randomised: str | None 
 
 def check_memory(network: Network, x: str, y: str, randomised: str | None = None) -> None:
     """Refuse a pair for which `joint_distribution` would not fit in memory, without working it out."""
-    # Planning every pair of a large network takes minutes. Within this bound, `sum_out` can stand in for a poor plan.
-    if most_cells(network, (x, y)) <= LARGEST_TABLE:
+    if _shared_order(network, (x, y)).cells <= LARGEST_TABLE:  # Planning every pair of a large network takes minutes.
         return
     for query in _queries(network, x, y, randomised):
-        _, cells = _plan(network, query)
-        if min(cells, most_cells(network, query.variables)) > LARGEST_TABLE:
+        if (cells := _order(network, query).cells) > LARGEST_TABLE:
             raise InputError(
                 f"exact inference for {x} and {y} needs about {cells * _BYTES_PER_CELL / 2**30:,.1f} GB of memory, "
                 f"and the limit is {LARGEST_TABLE * _BYTES_PER_CELL / 2**30:.0f} GB for each process. "
@@ -45,16 +44,16 @@ def check_memory(network: Network, x: str, y: str, randomised: str | None = None
             )
 
 
-def _queries(network: Network, x: str, y: str, randomised: str | None) -> list[_Query]:
+def _queries(network: Network, x: str, y: str, randomised: str | None) -> list[_Marginal]:
     """One query, or two where the variables are independent. Each has a single spelling, so that pairs share them."""
     cut = frozenset(() if randomised is None else (randomised,))
     above_x, above_y = set(network.ancestry([x], cut)), set(network.ancestry([y], cut))
     if above_x.isdisjoint(above_y):
-        return [_Query((x,), cut & above_x), _Query((y,), cut & above_y)]
-    return [_Query((min(x, y), max(x, y)), cut & (above_x | above_y))]
+        return [_Marginal((x,), cut & above_x), _Marginal((y,), cut & above_y)]
+    return [_Marginal((min(x, y), max(x, y)), cut & (above_x | above_y))]
 
 
-def _factors(network: Network, query: _Query) -> Iterator[Factor]:
+def _factors(network: Network, query: _Marginal) -> Iterator[Factor]:
     for name in network.ancestry(query.variables, query.randomised):
         if name in query.randomised:
             states = len(network.states[name])
@@ -63,23 +62,27 @@ def _factors(network: Network, query: _Query) -> Iterator[Factor]:
             yield Factor(network.tables[name], (*network.parents[name], name))
 
 
-def _operands(network: Network, query: _Query) -> list[Any]:
-    """Tables and the names of their axes in turn, then the axes to keep."""
-    return [*(part for factor in _factors(network, query) for part in factor), query.variables]
+@lru_cache(maxsize=16)
+def _whole_order(network: Network) -> EliminationOrder:
+    return least_fill_order(_factors(network, _Marginal(network.variables, frozenset())))
+
+
+def _shared_order(network: Network, kept: tuple[str, ...]) -> EliminationOrder:
+    """The whole network's order serves any query. Keeping a variable adds at most its own axis to each table."""
+    variables, cells = _whole_order(network)
+    return EliminationOrder(variables, cells * math.prod(len(network.states[name]) for name in kept))
 
 
 @lru_cache(maxsize=4096)
-def _plan(network: Network, query: _Query) -> tuple[Any, int]:
-    path, costs = opt_einsum.contract_path(*_operands(network, query), optimize="greedy")
-    return path, int(costs.largest_intermediate)
+def _order(network: Network, query: _Marginal) -> EliminationOrder:
+    shared = _shared_order(network, query.variables)
+    if shared.cells <= _NOT_WORTH_PLANNING:
+        return shared
+    return min(shared, least_fill_order(_factors(network, query), query.variables), key=lambda order: order.cells)
 
 
 @lru_cache(maxsize=4096)
-def _answer(network: Network, query: _Query) -> Floats:
-    path, cells = _plan(network, query)
-    if cells > LARGEST_TABLE >= most_cells(network, query.variables):
-        table = sum_out(network, _factors(network, query), query.variables)
-    else:
-        table = np.array(opt_einsum.contract(*_operands(network, query), optimize=path))
+def _answer(network: Network, query: _Marginal) -> Floats:
+    table = sum_out(_factors(network, query), _order(network, query).variables, query.variables)
     table.flags.writeable = False
     return table

@@ -31,7 +31,7 @@ def simulate(
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in experiments):
         raise InputError("manipulate needs a number of cases for each experiment. Write it as {'HR': 500}.")
     if not (observe or any(size for _, size in experiments)):
-        raise InputError("no cases were asked for. Give --observe N, --manipulate X:N, or both.")
+        raise InputError("no cases were asked for. Give `observe=`, `manipulate=`, or both.")
     if out is not None:
         check_plain_output(Path(out))
     if not isinstance(network, Network):
@@ -53,7 +53,7 @@ def _parsed(text: str, network: Network) -> dict[str, str | None]:
         name, equals, typed = pieces[0].strip().partition("=")
         count, (name, state) = next(((n, run) for n, run in runs if run), (1, (name, typed if equals else None)))
         if settings.setdefault(name, state) != state:
-            raise InputError(f"'{text}' sets '{name}' in two ways. Give each its own --manipulate.")
+            raise InputError(f"'{text}' sets '{name}' in two ways. Give each its own experiment.")
         del pieces[:count]
     return settings
 

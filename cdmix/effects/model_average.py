@@ -10,7 +10,7 @@ from cdmix.effects.prediction import Belief
 from cdmix.effects.question import Question
 from cdmix.graphs.sample import GraphSample
 from cdmix.networks.inference.averaging import MANY_DRAWS, THOROUGH, Solver
-from cdmix.networks.inference.models import Models, Query
+from cdmix.networks.inference.models import Conditional, Models
 from cdmix.networks.inference.tables import Cases
 from cdmix.runtime.arrays import Floats, Ints
 
@@ -35,7 +35,7 @@ class ModelAverage(NamedTuple):
 
 def model_average(data: Dataset, dags: Dags, question: Question, ess: float, seed: int) -> ModelAverage:
     # Left free, an intent would mix the arms of its experiment into the answer.
-    query = Query.of(data, question.target, question.do | question.idle_intents(data), question.given)
+    query = Conditional.of(data, question.target, question.do | question.idle_intents(data), question.given)
     parts, place = dags.models.bearing_on(query)
     solver = Solver(Cases.of(data, ess), parts, query, np.bincount(place, dags.weights).astype(float), THOROUGH, seed)
     average, variance = solver.average(), 0.0

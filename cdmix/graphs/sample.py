@@ -102,15 +102,8 @@ class GraphSample:
         return Estimate(shares, np.sqrt(variance))
 
 
-def pack(members: Mask) -> Words:
-    """Turn the last axis, of one Boolean for each variable, into the words of a bit set."""
-    padding = [(0, 0)] * (members.ndim - 1) + [(0, -members.shape[-1] % 64)]
-    packed = np.packbits(np.pad(members, padding), axis=-1, bitorder="little")
-    return np.ascontiguousarray(packed).view("<u8").astype(np.uint64)
-
-
 def unpack(sets: Words, variables: int) -> Mask:
-    """The inverse of `pack`."""
+    """Turn the last axis, of the words of a bit set, into one Boolean for each variable."""
     octets = np.ascontiguousarray(sets, dtype="<u8").view(np.uint8)
     return np.unpackbits(octets, axis=-1, count=variables, bitorder="little").view(np.bool_)
 

@@ -4,19 +4,16 @@ import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import causal_order
+from cdmix.graphs.traversal import reachable
+from cdmix.networks.sampling import Manipulation, draw_cases
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
-
-if TYPE_CHECKING:
-    from cdmix.data.dataset import Dataset
-    from cdmix.networks.sampling import Manipulation
-
 
 # Wide enough for probabilities typed to two places, such as three thirds written 0.33.
 ROW_SUM_TOLERANCE = 0.0101
@@ -70,20 +67,13 @@ class Network:
 
     def ancestry(self, variables: Iterable[str], manipulated: Collection[str] = ()) -> list[str]:
         """The variables and their ancestors, causes first, once the arcs into the manipulated ones are cut."""
-        found, waiting = set(), list(variables)
-        while waiting:
-            name = waiting.pop()
-            if name not in found:
-                found.add(name)
-                waiting.extend(() if name in manipulated else self.parents[name])
+        found = reachable(variables, lambda name: () if name in manipulated else self.parents[name])
         return [name for name in self.order if name in found]
 
     def sample(
-        self, size: int, *, manipulate: "Manipulation" = (), hide: str | Iterable[str] = (), seed: int = 0
-    ) -> "Dataset":
+        self, size: int, *, manipulate: Manipulation = (), hide: str | Iterable[str] = (), seed: int = 0
+    ) -> Dataset:
         """Draw cases. `manipulate` names variables to randomise, or maps each to its state (None randomises)."""
-        from cdmix.networks.sampling import draw_cases
-
         return draw_cases(self, [(manipulate, size)], hide, seed)
 
     def _check_family(self, name: str) -> None:

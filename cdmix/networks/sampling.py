@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cdmix.data.dataset import Dataset
-from cdmix.networks.network import Network
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name
@@ -23,15 +22,25 @@ _BLOCK = 2**15  # Rows drawn at once: few enough for the working arrays to stay 
 _DRAWS = 2**31  # Each cell is decided by one whole number below this.
 
 
+class Families(Protocol):
+    """What sampling needs of a Network."""
+
+    variables: tuple[str, ...]
+    order: tuple[str, ...]
+    states: dict[str, tuple[str, ...]]
+    parents: dict[str, tuple[str, ...]]
+    tables: dict[str, Floats]
+
+
 def draw_cases(
-    network: Network, groups: Sequence[tuple[Manipulation, int]], hide: str | Iterable[str], seed: int
+    network: Families, groups: Sequence[tuple[Manipulation, int]], hide: str | Iterable[str], seed: int
 ) -> Dataset:
     """The cases of each (manipulation, size) in turn. Hiding a variable leaves the others' cells as they were."""
     sizes = [_cases(size) for _, size in groups]
     settings = [_settings(network, manipulation) for manipulation, _ in groups]
     hidden = set(_settings(network, [hide] if isinstance(hide, str) else dict.fromkeys(hide)))
     for name in sorted(hidden & set().union(*settings)):
-        raise InputError(f"'{name}' is both hidden and manipulated. Keep it, and leave it out later with --columns.")
+        raise InputError(f"'{name}' is both hidden and manipulated. Keep it, and leave it out later with `columns=`.")
     if len(hidden) == len(network.variables):
         raise InputError("every variable is hidden. Keep at least one.")
     rows = sum(sizes)
@@ -66,7 +75,7 @@ def _cases(number: int) -> int:
     return int(number)
 
 
-def _settings(network: Network, manipulation: Manipulation) -> Settings:
+def _settings(network: Families, manipulation: Manipulation) -> Settings:
     if not isinstance(manipulation, Mapping):
         manipulation = dict.fromkeys([manipulation] if isinstance(manipulation, str) else manipulation)
     settings: Settings = {}

@@ -9,10 +9,11 @@ import pytest
 
 from cdmix.api.posterior import Posterior, posterior
 from cdmix.data.dataset import Dataset
-from cdmix.graphs.sample import Estimate, GraphSample, pack
+from cdmix.graphs.sample import Estimate, GraphSample
 from cdmix.io.graphs import read_graph
 from cdmix.posteriors.exact.effort import suits_exact
 from cdmix.runtime.errors import InputError
+from tests.reference.dags import pack
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ from cdmix.api.predict import predict
 from cdmix.data.dataset import Dataset
 from cdmix.effects import model_average
 from cdmix.graphs.graph import Graph
-from cdmix.graphs.sample import GraphSample, pack
+from cdmix.graphs.sample import GraphSample
 from cdmix.networks.exact import joint_distribution
 from cdmix.networks.inference.averaging import THOROUGH, pair_tables
 from cdmix.runtime.errors import InputError
-from tests.reference.dags import dag_of, random_dag, random_network
+from tests.reference.dags import dag_of, pack, random_dag, random_network
 from tests.reference.prediction import coverage, from_dag, from_every_dag, mixed_cases, parents_of
 
 

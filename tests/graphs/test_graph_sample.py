@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from cdmix.graphs.sample import GraphSample, pack, unpack
+from cdmix.graphs.sample import GraphSample, unpack
+from tests.reference.dags import pack
 from tests.reference.posterior import reachable
 
 

@@ -40,3 +40,10 @@ def random_network(rng, dag, most_states=3, concentration=0.5):
         for name, size in sizes.items()
     }
     return Network({name: [f"s{i}" for i in range(size)] for name, size in sizes.items()}, parents, tables)
+
+
+def pack(members):
+    """Turn the last axis, of one Boolean for each variable, into the words of a bit set."""
+    padding = [(0, 0)] * (members.ndim - 1) + [(0, -members.shape[-1] % 64)]
+    packed = np.packbits(np.pad(members, padding), axis=-1, bitorder="little")
+    return np.ascontiguousarray(packed).view("<u8").astype(np.uint64)

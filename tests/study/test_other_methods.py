@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 import cdmix
-from cdmix.graphs.sample import GraphSample, pack
+from cdmix.graphs.sample import GraphSample
 from cdmix.networks.relations import RELATIONS
 from cdmix.study import every_variable
 from cdmix.study.nesting import grid_data
 from cdmix.study.report.rivals import beside_papers_method
 from tests.places import contents
+from tests.reference.dags import pack
 from tests.reference.networks import random_network, relation_by_paths
 
 PAIRS = [["HR", "CO"], ["FIO2", "CVP"], ["CVP", "PCWP"], ["CO", "BP"]]

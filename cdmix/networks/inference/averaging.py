@@ -6,8 +6,8 @@ import numpy as np
 
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.sample import GraphSample
-from cdmix.networks.inference.elimination import Factors, eliminate
-from cdmix.networks.inference.models import ABSENT, Models, Query
+from cdmix.networks.inference.elimination import Buckets, eliminate
+from cdmix.networks.inference.models import ABSENT, Conditional, Models
 from cdmix.networks.inference.planning import plan
 from cdmix.networks.inference.tables import Cases, count_tables, table_cells
 from cdmix.networks.inference.weighting import Particles, weigh
@@ -21,7 +21,7 @@ _MOST_PARTICLES = 2**18
 _CELLS_PER_CALL = 2**24  # Ctrl-C is noticed between calls.
 
 
-class Effort(NamedTuple):
+class Budget(NamedTuple):
     """Work is counted, not timed, so that results do not depend on the machine."""
 
     cells: float  # For the models that are solved exactly, together.
@@ -30,8 +30,8 @@ class Effort(NamedTuple):
     particles: int  # The fewest for each row of a sampled model's answer.
 
 
-THOROUGH = Effort(cells=1e8, runs=1000, moves=3e7, particles=1000)
-QUICK = Effort(cells=1e6, runs=40, moves=5e5, particles=100)
+THOROUGH = Budget(cells=1e8, runs=1000, moves=3e7, particles=1000)
+QUICK = Budget(cells=1e6, runs=40, moves=5e5, particles=100)
 
 
 class Average(NamedTuple):
@@ -42,15 +42,17 @@ class Average(NamedTuple):
 
 
 class Solver:
-    """Answers a query in the given models: exactly in the cheapest, as far as the effort goes, and else by sampling."""
+    """Answers a query in the given models: exactly in the cheapest, as far as the budget goes, and else by sampling."""
 
-    def __init__(self, cases: Cases, models: Models, query: Query, weights: Floats, effort: Effort, seed: int) -> None:
-        self._cases, self._models, self._query, self._weights, self._effort = cases, models, query, weights, effort
+    def __init__(
+        self, cases: Cases, models: Models, query: Conditional, weights: Floats, budget: Budget, seed: int
+    ) -> None:
+        self._cases, self._models, self._query, self._weights, self._budget = cases, models, query, weights, budget
         self._rng = np.random.default_rng(seed)
         self._shape = 1 if query.across == ABSENT else cases.sizes[query.across], cases.sizes[query.target]
         cells = table_cells(cases, models, query)
-        self._order, self._work = plan(cases.sizes, models, query, cells, min(effort.cells, _MOST_CELLS))
-        self._solved = _cheapest(self._work, effort.cells) & (self._work <= _MOST_CELLS)
+        self._order, self._work = plan(cases.sizes, models, query, cells, min(budget.cells, _MOST_CELLS))
+        self._solved = _cheapest(self._work, budget.cells) & (self._work <= _MOST_CELLS)
         cells[~self._used_by(self._solved)] = 0
         counted = _cheapest(cells, _MOST_CELLS)
         self._solved &= np.append(counted, True)[models.choice].all(axis=1)
@@ -65,10 +67,10 @@ class Solver:
         if len(dense):
             runs, shares = dense, weights[dense] / sampled
             # Each run stands for a like share of the posterior, so a few rare models cost few runs.
-            most = max(2, round(self._effort.runs * sampled))
+            most = max(2, round(self._budget.runs * sampled))
             if len(dense) > most:
                 runs, shares = dense[self._spread(shares, most)], np.full(most, 1 / most)
-            tables, worth = self._approximate(runs, self._effort.moves * sampled, drawing=False)
+            tables, worth = self._approximate(runs, self._budget.moves * sampled, drawing=False)
             each[dense] = np.tensordot(shares, tables, 1)
             between = tables.var(axis=0, ddof=1).max() / most if len(dense) > most else 0
             error = sampled * float(np.sqrt(max(between, (shares**2 * self._shape[0] / 4 / worth).sum())))
@@ -77,19 +79,19 @@ class Solver:
     def draws(self, count: int) -> Floats:
         """Answers with both the model and its tables drawn from the posterior. Costly models get fewer."""
         work = max(float(self._weights[self._solved] @ self._work[self._solved]), 1)
-        affordable = max(self._effort.cells / 25 / work, min(MANY_DRAWS, self._effort.cells / 5 / work), _FEWEST_DRAWS)
+        affordable = max(self._budget.cells / 25 / work, min(MANY_DRAWS, self._budget.cells / 5 / work), _FEWEST_DRAWS)
         dense = max(self._weights[~self._solved].sum(), 1e-9)
         runs = self._spread(self._weights, int(min(count, affordable, max(MANY_DRAWS, MANY_DRAWS / dense))))
         solved = self._solved[runs]
         tables = np.empty((len(runs), *self._shape))
         tables[solved] = self._exact(runs[solved], drawing=True)
         if not solved.all():
-            tables[~solved] = self._approximate(runs[~solved], self._effort.moves * (~solved).mean(), drawing=True)[0]
+            tables[~solved] = self._approximate(runs[~solved], self._budget.moves * (~solved).mean(), drawing=True)[0]
         return tables
 
     def _exact(self, runs: Ints, drawing: bool) -> Floats:
         out, largest = np.empty((len(runs), np.prod(self._shape))), int(self._work[runs].max(initial=1))
-        space, step = Factors.of(self._cases.sizes, largest + out.shape[1]), max(1, _CELLS_PER_CALL // largest)
+        space, step = Buckets.of(self._cases.sizes, largest + out.shape[1]), max(1, _CELLS_PER_CALL // largest)
         problem = self._cases, self._models, self._query, self._order, self._offset, self._counts
         for start in range(0, len(runs), step):
             part = slice(start, start + step)
@@ -98,7 +100,7 @@ class Solver:
 
     def _approximate(self, runs: Ints, moves: float, drawing: bool) -> tuple[Floats, Floats]:
         families = (self._models.choice[runs] != ABSENT).sum()
-        count = max(min(moves / families, _MOST_PARTICLES), self._effort.particles * self._shape[0])
+        count = max(min(moves / families, _MOST_PARTICLES), self._budget.particles * self._shape[0])
         space, out = Particles.of(self._cases, int(count)), np.zeros((len(runs), *self._shape))
         problem = self._cases, self._models, self._query
         worth = [
@@ -125,7 +127,7 @@ def pair_tables(
     """P(Y | X = x) and P(Y | manip(X = x)) by Equation 10, with a row for each x. Quick, for use in bulk."""
     cases, models, tables = Cases.of(data, ess), Models.of_sample(graphs), []
     for manipulated in False, True:
-        query = Query.of(data, y, {}, {})._replace(across=data.index[x])
+        query = Conditional.of(data, y, {}, {})._replace(across=data.index[x])
         query.cut[query.across] = manipulated
         parts, place = models.bearing_on(query)
         tables.append(Solver(cases, parts, query, np.bincount(place) / len(place), QUICK, seed).average().table)

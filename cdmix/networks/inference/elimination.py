@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cdmix.networks.inference.models import ABSENT, FREE, Choices, Models, Query
+from cdmix.networks.inference.models import ABSENT, FREE, Choices, Conditional, Models
 from cdmix.networks.inference.tables import Cases, cell_prior, estimate_row, seed_draws
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner, word
@@ -12,7 +12,7 @@ from cdmix.runtime.jit import compiled, inner, word
 _MOST_AXES = 64
 
 
-class Factors(NamedTuple):
+class Buckets(NamedTuple):
     """A workspace. Factor f has `axes[f, : width[f]]`, and its cells begin at `values[start[f]]`."""
 
     values: Floats
@@ -37,14 +37,14 @@ class Factors(NamedTuple):
 def eliminate(
     cases: Cases,
     models: Models,
-    query: Query,
+    query: Conditional,
     order: Choices,
     offset: Ints,
     counts: Floats,
     runs: Ints,
     drawing: bool,
     seed: int,
-    space: Factors,
+    space: Buckets,
     out: Floats,
 ) -> None:
     """For each model in `runs`, fill a row of `out` in proportion to the joint of `across` and the target."""
@@ -79,12 +79,12 @@ def eliminate(
 def _load(
     cases: Cases,
     models: Models,
-    query: Query,
+    query: Conditional,
     family: int,
     offset: Ints,
     counts: Floats,
     drawing: bool,
-    space: Factors,
+    space: Buckets,
     made: int,
 ) -> None:
     space.width[made] = 0
@@ -107,7 +107,7 @@ def _load(
 
 
 @inner
-def _add_axis(sizes: Ints, space: Factors, factor: int, node: int) -> None:
+def _add_axis(sizes: Ints, space: Buckets, factor: int, node: int) -> None:
     """A variable with one state needs no axis, so no table that fits in memory has too many."""
     for i in range(space.width[factor]):
         if space.axes[factor, i] == node:
@@ -118,14 +118,14 @@ def _add_axis(sizes: Ints, space: Factors, factor: int, node: int) -> None:
 
 
 @inner
-def _shelve(space: Factors, factor: int, turn: int) -> None:
+def _shelve(space: Buckets, factor: int, turn: int) -> None:
     for i in range(space.width[factor]):
         turn = min(turn, space.turn[space.axes[factor, i]])
     space.following[factor], space.bucket[turn] = space.bucket[turn], factor
 
 
 @inner
-def _sum_out(sizes: Ints, space: Factors, step: int, node: int, made: int) -> None:
+def _sum_out(sizes: Ints, space: Buckets, step: int, node: int, made: int) -> None:
     space.width[made], factor = 0, space.bucket[step]
     while factor != ABSENT:
         for i in range(space.width[factor]):
@@ -145,7 +145,7 @@ def _sum_out(sizes: Ints, space: Factors, step: int, node: int, made: int) -> No
 
 
 @inner
-def _multiply(sizes: Ints, space: Factors, step: int, made: int) -> int:
+def _multiply(sizes: Ints, space: Buckets, step: int, made: int) -> int:
     """Fill factor `made`, whose axes are set, with the product of a bucket. Returns its number of cells."""
     values, start, width, cells = space.values, space.start[made], space.width[made], 1
     for axis in range(width):

@@ -16,7 +16,7 @@ FREE = ABSENT = -1
 Choices = NDArray[np.int32]
 
 
-class Query(NamedTuple):
+class Conditional(NamedTuple):
     """P(target) with some variables fixed, by index. The answer has a row for each state of `across`, or one row."""
 
     target: int
@@ -60,7 +60,7 @@ class Models(NamedTuple):
         members = np.array([data.index[name] for name in chain.from_iterable(places)])
         return cls(np.cumsum([0, *map(len, places)]), members, np.array(choice, dtype=np.int32))
 
-    def bearing_on(self, query: Query) -> tuple["Models", Ints]:
+    def bearing_on(self, query: Conditional) -> tuple["Models", Ints]:
         """The distinct parts of the DAGs that decide the answer, and each DAG's place among them."""
         needed = np.full_like(self.choice, ABSENT)
         _prune(self, query, needed, np.empty((2, self.choice.shape[1]), dtype=np.int64))
@@ -78,7 +78,7 @@ def distinct_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
 
 
 @compiled
-def _prune(models: Models, query: Query, needed: Choices, scratch: Ints) -> None:
+def _prune(models: Models, query: Conditional, needed: Choices, scratch: Ints) -> None:
     """Keep the families of the target, the evidence and their ancestors that free variables link to the target."""
     waiting, leader, variables = scratch[0], scratch[1], needed.shape[1]
     for dag in range(len(needed)):

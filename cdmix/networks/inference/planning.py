@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from cdmix.networks.inference.models import ABSENT, FREE, Choices, Models, Query
+from cdmix.networks.inference.models import ABSENT, FREE, Choices, Conditional, Models
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.jit import compiled, inner
 
 _MOST_NODES = 2**14  # Planning needs their square in memory and time.
 
 
-def plan(sizes: Ints, models: Models, query: Query, cells: Floats, limit: float) -> tuple[Choices, Floats]:
+def plan(sizes: Ints, models: Models, query: Conditional, cells: Floats, limit: float) -> tuple[Choices, Floats]:
     """Each model's order, ended by ABSENT, and the cells of all its tables. It gives up once those pass `limit`."""
     order, most = np.full_like(models.choice, ABSENT), min(len(sizes), _MOST_NODES)
     work = np.append(cells, 0)[models.choice].sum(axis=1)
@@ -24,7 +24,7 @@ def plan(sizes: Ints, models: Models, query: Query, cells: Floats, limit: float)
 def _plan(
     sizes: Ints,
     models: Models,
-    query: Query,
+    query: Conditional,
     limit: float,
     order: Choices,
     work: Floats,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cdmix.data.dataset import Dataset
-from cdmix.networks.inference.models import FREE, Models, Query
+from cdmix.networks.inference.models import FREE, Conditional, Models
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.jit import compiled, inner
 
@@ -70,7 +70,7 @@ def seed_draws(seed: int) -> None:
     np.random.seed(seed)  # noqa: NPY002
 
 
-def table_cells(cases: Cases, models: Models, query: Query) -> Floats:
+def table_cells(cases: Cases, models: Models, query: Conditional) -> Floats:
     """The size of each family's table, which has an axis for each free parent and one for the child."""
     lengths = np.where(query.fixed == FREE, cases.sizes, 1)[models.members]
     children = models.start[1:] - 1
@@ -78,7 +78,7 @@ def table_cells(cases: Cases, models: Models, query: Query) -> Floats:
     return np.asarray(np.rint(np.exp2(np.minimum(np.add.reduceat(np.log2(lengths), models.start[:-1]), 100))))
 
 
-def count_tables(cases: Cases, models: Models, query: Query, offset: Ints) -> Floats:
+def count_tables(cases: Cases, models: Models, query: Conditional, offset: Ints) -> Floats:
     """Each family's table, in `counts[offset[family] : offset[family + 1]]`. One with no room is not counted."""
     counts, cell = np.zeros(offset[-1], dtype=np.int64), np.empty(_BLOCK, dtype=np.int32)
     families, rows = np.flatnonzero(np.diff(offset)), len(cases.regime)
@@ -92,7 +92,7 @@ def count_tables(cases: Cases, models: Models, query: Query, offset: Ints) -> Fl
 def _count(
     cases: Cases,
     models: Models,
-    query: Query,
+    query: Conditional,
     families: Ints,
     offset: Ints,
     first: int,
@@ -111,7 +111,7 @@ def _count(
 
 @inner
 def _find_cells(
-    cases: Cases, models: Models, query: Query, family: int, low: int, high: int, cell: NDArray[np.int32]
+    cases: Cases, models: Models, query: Conditional, family: int, low: int, high: int, cell: NDArray[np.int32]
 ) -> None:
     """Each row's cell of the family's table. It is negative if the child was set, or a fixed parent differs."""
     last = models.start[family + 1] - 1

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.networks.inference.models import ABSENT, FREE, Models, Query
+from cdmix.networks.inference.models import ABSENT, FREE, Conditional, Models
 from cdmix.networks.inference.tables import Cases, cell_prior, estimate_row, seed_draws
 from cdmix.runtime.arrays import Floats, Ints, Words
 from cdmix.runtime.jit import compiled, inner
@@ -48,7 +48,14 @@ class Particles(NamedTuple):
 
 @compiled
 def weigh(
-    cases: Cases, models: Models, query: Query, model: int, drawing: bool, seed: int, space: Particles, out: Floats
+    cases: Cases,
+    models: Models,
+    query: Conditional,
+    model: int,
+    drawing: bool,
+    seed: int,
+    space: Particles,
+    out: Floats,
 ) -> float:
     """Add the particles' weights to `out[across, target]`. Returns their effective number."""
     seed_draws(seed)

@@ -25,8 +25,9 @@ _GLOBAL_GENERATOR = threading.Lock()
 
 @cache
 def import_pgmpy() -> ModuleType:
-    """pgmpy with its sampler loaded. That takes over a second, so it waits until it is needed."""
+    """pgmpy with its reader and sampler loaded. That takes over a second, so it waits until it is needed."""
     with warnings.catch_warnings(action="ignore"):
+        import pgmpy.readwrite
         import pgmpy.sampling
     return pgmpy  # type: ignore[no-any-return]
 

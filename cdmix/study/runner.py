@@ -15,6 +15,7 @@ from cdmix.runtime.ranges import check_settings
 from cdmix.study.config import Config, NetworksConfig, find_config, parse_config, read_config
 from cdmix.study.folder import RunFolder, claim
 from cdmix.study.pair_tally import PairTally
+from cdmix.study.pgmpy_reader import study_network
 from cdmix.study.pgmpy_sampler import import_pgmpy
 from cdmix.study.plan import Plan
 from cdmix.study.stored import NetworksRun, Run, open_run
@@ -87,7 +88,7 @@ def _read_plan(source: str | os.PathLike[str] | Mapping[str, Any]) -> tuple["Pla
 def _plan_of(config: Config | NetworksConfig, folder: Path | None) -> "Plan | NetworksPlan":
     if isinstance(config, Config):
         with within("network"):
-            network = load_network(config.network, relative_to=folder)
+            network = study_network(config.network, relative_to=folder)
         return Plan(config, network)
     from cdmix.study.networks.plan import NetworksPlan  # Which loads numba.
 

@@ -108,17 +108,18 @@ def test_a_wrong_name_or_path_gets_a_remedy(source, fault, tmp_path):
         load_network(source, relative_to=tmp_path)
 
 
-def test_refusals_do_not_import_pgmpy_and_loading_prints_nothing():
+def test_loading_prints_nothing_and_does_not_import_pgmpy():
     script = """
 import contextlib, sys
 from cdmix.io.networks import InputError, load_network
 for source in "alram", "missing.bif", sys.argv[1]:
     with contextlib.suppress(InputError):
         load_network(source)
-assert "pgmpy" not in sys.modules
 load_network("asia")
+load_network(sys.argv[2])
+assert "pgmpy" not in sys.modules
 """
-    command = [sys.executable, "-W", "always", "-c", script, INPUTS / "bad_missing_row.bif"]
+    command = [sys.executable, "-W", "always", "-c", script, INPUTS / "bad_missing_row.bif", INPUTS / "plain.xmlbif"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=INPUTS.parents[2])
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 

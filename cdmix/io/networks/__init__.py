@@ -3,7 +3,6 @@
 import codecs
 import io
 import os
-import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -21,15 +20,13 @@ _OTHER_FORMATS = {".net": "Hugin NET", ".dsc": "DSC", ".xdsl": "GeNIe XDSL", ".u
 
 def standard_networks() -> list[str]:
     """The names that `load_network` accepts in place of a path."""
-    return sorted(_standard_files())
+    return sorted(standard_files())
 
 
 def load_network(source: str | os.PathLike[str], relative_to: Path | None = None) -> Network:
     """Read a standard network such as "alarm", or a BIF or XMLBIF file, whose path may be relative to a folder."""
     path = _find(os.fspath(source), relative_to)
-    with within(str(path)), warnings.catch_warnings():
-        # Importing pgmpy can warn of deprecations that a user can do nothing about.
-        warnings.simplefilter("ignore")
+    with within(str(path)):
         suffix = _suffix(path)
         content = _content(path)
         # Weka saves XMLBIF under the suffix .bif.
@@ -38,17 +35,17 @@ def load_network(source: str | os.PathLike[str], relative_to: Path | None = None
         return read_bif(io.StringIO(utf8_text(content), newline=None).read())
 
 
-def _standard_files() -> dict[str, Path]:
+def standard_files() -> dict[str, Path]:
     # find_spec locates pgmpy without the second that importing it takes.
     spec = find_spec("pgmpy")
     if not (spec and spec.origin):
-        raise ModuleNotFoundError("Reading networks needs pgmpy. Install it.", name="pgmpy")
+        raise ModuleNotFoundError("The standard networks come with pgmpy. Install it.", name="pgmpy")
     folder = Path(spec.origin).parent / "utils" / "example_models"
     return {path.name.removesuffix(".bif.gz"): path for path in folder.glob("*.bif.gz")}
 
 
 def _find(source: str, relative_to: Path | None) -> Path:
-    standard = _standard_files()
+    standard = standard_files()
     if (name := source.strip().casefold()) in standard:
         return standard[name]
     if not any(mark in source for mark in (".", "/", os.sep)):
@@ -70,5 +67,5 @@ def _suffix(path: Path) -> str:
 
 def _content(path: Path) -> bytes:
     name = path.name.partition(".")[0].casefold()
-    hint = f", or write just '{name}' for the standard network" if name in _standard_files() else ""
+    hint = f", or write just '{name}' for the standard network" if name in standard_files() else ""
     return read_bytes(path, MAX_BYTES, "Use a smaller network.", f"Check the path{hint}.")

@@ -1,10 +1,12 @@
-"""Read BIF: check what a file declares, then have pgmpy read its tables from a plain copy."""
+"""Read BIF."""
 
 import math
 import re
 from collections.abc import Mapping
-from itertools import chain, product
-from typing import Any
+from itertools import product
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from cdmix.io.networks.bif_layout import Block, blocks
 from cdmix.io.networks.declarations import Declarations, excerpt, numbers
@@ -33,10 +35,7 @@ def read_bif(text: str) -> Network:
         _declare_variable(block, declared)
     # Every size is known before any table is filled, so a network past the limit is refused at once.
     families = {_declare_family(block, declared): block for block in found["probability"]}
-    tables = {name: _table(name, block, declared) for name, block in families.items()}
-    declared.check_complete()
-    reader = _pgmpy_reader(_plain_copy(declared, tables))
-    return declared.network(reader.variable_parents, reader.variable_cpds)
+    return declared.network({name: _table(name, block, declared) for name, block in families.items()})
 
 
 def _names(text: str, single: bool) -> list[str]:
@@ -92,11 +91,10 @@ def _declare_family(block: Block, declared: Declarations) -> str:
         return declared.add_family(family[0], family[1:])
 
 
-def _table(name: str, block: Block, declared: Declarations) -> str:
-    """A variable's probabilities in the order of BIF's `table`: its own state slowest, its last parent's fastest."""
+def _table(name: str, block: Block, declared: Declarations) -> ArrayLike:
     shape = declared.shape(name)
     allowed = {parent: dict.fromkeys(declared.states[parent]) for parent in declared.parents[name]}
-    entries: dict[str | tuple[str, ...], list[str]] = {}
+    entries: dict[str | tuple[str, ...], list[float]] = {}
     for line, text in block.statements:
         try:
             if not (match := _ENTRY.fullmatch(text)):
@@ -110,15 +108,15 @@ def _table(name: str, block: Block, declared: Declarations) -> str:
         except InputError as error:
             fault = "two rows run together. End each with ';'." if _RUN_ON.search(text) else error
             raise InputError(f"line {line}: {fault}") from None
-    if "table" in entries:
-        return " ".join(entries["table"])
+    if "table" in entries:  # In which the variable's own state changes slowest.
+        return np.reshape(entries["table"], (shape[-1], -1)).T
     rows = []
     for key in product(*allowed.values()):
         if not (row := entries.get(key) or entries.get("default")):
             missing = f"row for {_label(key)}. Add it" if key else "probabilities. Add a 'table' line"
             raise InputError(f"line {block.line}: '{name}' has no {missing}.")
         rows.append(row)
-    return " ".join(chain.from_iterable(zip(*rows, strict=True)))
+    return rows
 
 
 def _parent_states(name: str, text: str, allowed: Mapping[str, Mapping[str, None]]) -> tuple[str, ...]:
@@ -136,35 +134,3 @@ def _parent_states(name: str, text: str, allowed: Mapping[str, Mapping[str, None
 
 def _label(key: str | tuple[str, ...]) -> str:
     return f"'{key}'" if isinstance(key, str) else f"({', '.join(key)})"
-
-
-def _plain_copy(declared: Declarations, tables: Mapping[str, str]) -> str:
-    """The network in the one layout that pgmpy reads both rightly and fast: no rows, which it sends through pandas."""
-    parts = []
-    for name, alias in declared.aliases.items():
-        count = len(declared.states[name])
-        states = " ".join(map(str, range(count)))
-        family = " ".join(declared.aliases[member] for member in (name, *declared.parents[name]))
-        parts.append(f"variable {alias} {{\ntype discrete [ {count} ] {{ {states} }};\n}}\n")
-        parts.append(f"probability ( {family} ) {{\ntable {tables[name]};\n}}\n")
-    return "".join(parts)
-
-
-def _pgmpy_reader(plain: str) -> Any:
-    import pyparsing
-    from pgmpy.readwrite import BIFReader
-
-    def words(pattern: str) -> pyparsing.ParserElement:
-        # It matches a whole block, because pgmpy tries again at every character that is left over.
-        return pyparsing.Regex(pattern, re.DOTALL).set_parse_action(lambda match: match["words"].split())
-
-    class PlainReader(BIFReader):  # type: ignore[misc]
-        """pgmpy's own grammar takes a second to build, as it lists every letter in Unicode."""
-
-        def get_variable_grammar(self) -> tuple[object, None, None]:
-            return words(r"variable (?P<words>\w+).*"), None, None
-
-        def get_probability_grammar(self) -> tuple[None, object]:
-            return None, words(r"probability[^{]*\{\ntable (?P<words>[^;]*).*")
-
-    return PlainReader(string=plain)

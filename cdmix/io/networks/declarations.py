@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cdmix.io.sheets import NUMBER
 from cdmix.networks.network import Network
-from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError, suggestion
 
 MAX_PROBABILITIES = 5_000_000  # MILDEW, the largest standard network, has 547,158.
@@ -17,15 +17,11 @@ MAX_PARENTS = 50  # Each is an axis of the table, and NumPy allows 64.
 
 
 class Declarations:
-    """The variables and families of a file, gathered before pgmpy reads its tables.
-
-    pgmpy drops or merges what it does not expect, so it is given only checked content, under aliases.
-    """
+    """The variables and families of a file, gathered before its tables are read."""
 
     def __init__(self) -> None:
         self.states: dict[str, list[str]] = {}
         self.parents: dict[str, list[str]] = {}
-        self.aliases: dict[str, str] = {}
         self._spellings: dict[str, list[str]] = {}
         self._size = 0
 
@@ -40,7 +36,6 @@ class Declarations:
             raise InputError(f"a state of '{name}' has no name. Give it one.")
         _check_distinct(name, "state", states)
         self.states[name] = states
-        self.aliases[name] = f"v{len(self.aliases)}"
         self._spellings.setdefault(name.casefold(), []).append(name)
 
     def add_family(self, child: str, parents: Sequence[str]) -> str:
@@ -63,25 +58,17 @@ class Declarations:
     def shape(self, name: str) -> list[int]:
         return [len(self.states[member]) for member in (*self.parents[name], name)]
 
-    def check_complete(self) -> None:
+    def network(self, tables: Mapping[str, ArrayLike]) -> Network:
+        """Each table runs row by row, with the last parent's state changing fastest."""
         if not self.states:
             raise InputError("it declares no variables. Check that it is the right file, and complete.")
         for name in self.states:
             if name not in self.parents:
                 raise InputError(f"'{name}' has no probability table. Add one, or check that the file is complete.")
-
-    def network(self, parents: Mapping[str, list[str]], tables: Mapping[str, Floats]) -> Network:
-        """Build the network from what pgmpy read: by alias, and with a table's rows for the variable's own states."""
-        named = {}
-        for name, alias in self.aliases.items():
-            *given, own = shape = self.shape(name)
-            declared = [self.aliases[parent] for parent in self.parents[name]], (own, math.prod(given))
-            if alias not in tables or (parents.get(alias), tables[alias].shape) != declared:
-                raise InputError(f"pgmpy did not read the table of '{name}' as declared. Install pgmpy 1.1.2.")
-            named[name] = tables[alias].T.reshape(shape)
+        shaped = {name: np.reshape(table, self.shape(name)) for name, table in tables.items()}
         # A number such as 1e999 is refused, and needs no warning as well.
         with np.errstate(all="ignore"):
-            return Network(self.states, self.parents, named)
+            return Network(self.states, self.parents, shaped)
 
     def _declared(self, name: str) -> str:
         if name in self.states:
@@ -93,8 +80,8 @@ class Declarations:
         raise InputError(f"the variable '{excerpt(name)}' is not declared. {remedy}")
 
 
-def numbers(text: str, count: int, name: str) -> list[str]:
-    """Split a run of a variable's probabilities, which must be `count` numbers."""
+def numbers(text: str, count: int, name: str) -> list[float]:
+    """Read a run of a variable's probabilities, which must be `count` numbers."""
     words = text.replace(",", " ").split()
     for word in words:
         if not NUMBER.fullmatch(word):
@@ -103,7 +90,7 @@ def numbers(text: str, count: int, name: str) -> list[str]:
         decimal_commas = len(words) > count and "." not in text and re.search(r"\d,\d", text)
         remedy = "Write decimals with a point, not a comma." if decimal_commas else "Give one for each state."
         raise InputError(f"expected {count} probabilities for '{name}', but found {len(words)}. {remedy}")
-    return words
+    return list(map(float, words))
 
 
 def excerpt(text: str) -> str:

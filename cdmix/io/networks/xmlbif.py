@@ -1,8 +1,7 @@
-"""Read XMLBIF 0.3: check what a file declares, then have pgmpy read its tables from a plain copy."""
+"""Read XMLBIF 0.3."""
 
 import math
 import unicodedata
-from collections.abc import Mapping
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from cdmix.io.networks.declarations import Declarations, numbers
@@ -23,13 +22,8 @@ def read_xmlbif(content: bytes) -> Network:
     for number, definition in enumerate(network.findall("DEFINITION"), 1):
         with within(f"<DEFINITION> number {number}"):
             name = declared.add_family(_only_text(definition, "FOR"), _texts(definition, "GIVEN"))
-            tables[name] = " ".join(numbers(_only_text(definition, "TABLE"), math.prod(declared.shape(name)), name))
-    declared.check_complete()
-
-    from pgmpy.readwrite import XMLBIFReader
-
-    reader = XMLBIFReader(string=_plain_copy(declared, tables))
-    return declared.network(reader.variable_parents, reader.variable_CPD)
+            tables[name] = numbers(_only_text(definition, "TABLE"), math.prod(declared.shape(name)), name)
+    return declared.network(tables)
 
 
 def _network_element(content: bytes) -> Element:
@@ -58,13 +52,3 @@ def _only_text(parent: Element, tag: str) -> str:
     if len(texts) != 1:
         raise InputError(f"it has {len(texts)} <{tag}> elements. Give it exactly one.")
     return texts[0]
-
-
-def _plain_copy(declared: Declarations, tables: Mapping[str, str]) -> str:
-    parts = []
-    for name, alias in declared.aliases.items():
-        outcomes = "".join(f"<OUTCOME>{code}</OUTCOME>" for code in range(len(declared.states[name])))
-        given = "".join(f"<GIVEN>{declared.aliases[parent]}</GIVEN>" for parent in declared.parents[name])
-        parts.append(f"<VARIABLE><NAME>{alias}</NAME>{outcomes}</VARIABLE>")
-        parts.append(f"<DEFINITION><FOR>{alias}</FOR>{given}<TABLE>{tables[name]}</TABLE></DEFINITION>")
-    return f"<BIF><NETWORK><NAME>plain</NAME>{''.join(parts)}</NETWORK></BIF>"

@@ -1,0 +1,18 @@
+"""Loading the study's standard network through pgmpy."""
+
+import gzip
+from pathlib import Path
+
+from cdmix.io.networks import load_network, standard_files
+from cdmix.networks.network import Network
+from cdmix.study.pgmpy_sampler import import_pgmpy
+
+
+def study_network(source: str, relative_to: Path | None = None) -> Network:
+    """A user's file goes to cdmix's reader, since pgmpy's drops what it does not expect."""
+    if not (path := standard_files().get(source.strip().casefold())):
+        return load_network(source, relative_to)
+    read = import_pgmpy().readwrite.BIFReader(string=gzip.decompress(path.read_bytes()).decode())
+    states, parents = read.variable_states, read.variable_parents
+    shapes = {name: [len(states[member]) for member in (*parents[name], name)] for name in states}
+    return Network(states, parents, {name: read.variable_cpds[name].T.reshape(shapes[name]) for name in states})

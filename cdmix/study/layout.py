@@ -133,7 +133,7 @@ def _errors_sheet(run: Run, key: tuple[str, ...]) -> Sheet:
             lines = {method_name(run): ours, PAPERS_METHOD: theirs}
         rows += _labelled(str(n), lines)
     labels = ["n", ""] if comparison or run.papers_method else ["n"]
-    title = f"Floats {paper.table_number(*key)}. {METRICS[metric]} for {GROUPS[group]} ({run.groups[group]:,})"
+    title = f"Table {paper.table_number(*key)}. {METRICS[metric]} for {GROUPS[group]} ({run.groups[group]:,})"
     return Sheet(title, [*labels, *(f"m = {m}" for m in run.config.m)], rows, len(labels))
 
 

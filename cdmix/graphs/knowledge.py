@@ -86,7 +86,7 @@ class Knowledge:
     def constraints(self, data: Dataset, max_parents: int | None = None) -> Constraints:
         """This knowledge and the data's intents, checked against the data's variables."""
         if max_parents is not None and not (isinstance(max_parents, Integral) and max_parents >= 0):
-            raise InputError(f"--max-parents is {max_parents!r}. Give a whole number, 0 or more.")
+            raise InputError(f"`max_parents=` is {max_parents!r}. Give a whole number, 0 or more.")
         with within(self.source):
             lists = [
                 [[data.find(name) for name in names] for names in part]
@@ -145,7 +145,7 @@ class Knowledge:
         for child, count in Counter(b for _, b in self.required).most_common(1):
             if max_parents is not None and count > max_parents:
                 raise InputError(
-                    f"'{child}' has {count} required parent{'s' * (count > 1)}, but --max-parents is {max_parents}. "
+                    f"'{child}' has {count} required parent{'s' * (count > 1)}, but `max_parents=` is {max_parents}. "
                     "Raise it, or require fewer."
                 )
 

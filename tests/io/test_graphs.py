@@ -93,7 +93,9 @@ def test_a_faulty_file_is_refused_with_its_place(tmp_path, name, text, message):
         read_graph(tmp_path / name)
 
 
-@pytest.mark.parametrize(("name", "message"), [("g.pdf", "extension"), ("no/g.csv", "no folder"), ("g.bif", "--dag")])
+@pytest.mark.parametrize(
+    ("name", "message"), [("g.pdf", "extension"), ("no/g.csv", "no folder"), ("g.bif", "dag=True")]
+)
 def test_an_output_is_refused_before_the_search(tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         check_output(tmp_path / name, is_dag=False)

@@ -3,6 +3,7 @@
 import click
 
 from cdmix.cli.data_options import json_option
+from cdmix.cli.flags import with_flags
 from cdmix.cli.graph_options import knowledge_option
 from cdmix.cli.output import print_json
 
@@ -49,4 +50,4 @@ def compare(
         *(f"extra        {edge}" for edge in result.extra),
         *(f"misoriented  {edge}  (truth: {right})" for edge, right in result.misoriented),
     ]
-    click.echo("\n".join([*lines, ""] * bool(lines) + [repr(result)]))
+    click.echo("\n".join([*lines, ""] * bool(lines) + [with_flags(repr(result))]))

@@ -57,7 +57,7 @@ def check_output(path: str | os.PathLike[str] | None, is_dag: bool) -> None:
     suffix = check_destination(Path(path), _WRITTEN)
     with within(path):
         if suffix == ".bif" and not is_dag:
-            raise InputError("a BIF file holds one DAG. Add --dag, or choose another format.")
+            raise InputError("a BIF file holds one DAG. Add `dag=True`, or choose another format.")
         if suffix in (".svg", ".png"):
             check_drawing()
 

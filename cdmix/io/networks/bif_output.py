@@ -31,11 +31,11 @@ def fitted_bif(dag: Graph, data: Dataset, ess: float) -> str:
         if len(parents) > MAX_PARENTS or sizes[name] > MOST_PROBABILITIES:
             raise InputError(
                 f"the table of '{name}', with {len(parents)} parents, is too large for a BIF file, which may hold "
-                f"{MOST_PROBABILITIES:,} probabilities. Lower --max-parents, or write a .json file."
+                f"{MOST_PROBABILITIES:,} probabilities. Lower `max_parents=`, or write a .json file."
             )
     if sum(sizes.values()) > MOST_PROBABILITIES:
         raise InputError(
-            f"the tables pass the limit of {MOST_PROBABILITIES:,} probabilities. Lower --max-parents, or write JSON."
+            f"the tables pass the limit of {MOST_PROBABILITIES:,} probabilities. Lower `max_parents=`, or write JSON."
         )
     return "".join(f"{line}\n" for line in _lines(fit(dag, data, ess)))
 

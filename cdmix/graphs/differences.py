@@ -1,0 +1,84 @@
+"""The edges in which two graphs differ, once they are alike in kind."""
+
+from dataclasses import dataclass
+from html import escape
+
+from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`shd`, the structural Hamming distance, counts the `missing`, `extra` and `misoriented` edges.
+
+    A precision or a recall is None where there was nothing to divide by. `misoriented` pairs each estimated edge with
+    the true one. `notes` say what was compared with what.
+    """
+
+    shd: int
+    adjacency_precision: float | None
+    adjacency_recall: float | None
+    arrowhead_precision: float | None
+    arrowhead_recall: float | None
+    missing: tuple[Edge, ...]
+    extra: tuple[Edge, ...]
+    misoriented: tuple[tuple[Edge, Edge], ...]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        def shown(share: float | None) -> str:
+            return "n/a" if share is None else f"{share:.3f}"
+
+        return "\n".join(
+            [
+                f"Structural Hamming distance {self.shd}: {len(self.missing)} missing, {len(self.extra)} extra, "
+                f"{len(self.misoriented)} misoriented",
+                f"Adjacencies: precision {shown(self.adjacency_precision)}, recall {shown(self.adjacency_recall)}",
+                f"Arrowheads:  precision {shown(self.arrowhead_precision)}, recall {shown(self.arrowhead_recall)}",
+                *self.notes,
+            ]
+        )
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+
+def differences(true: Graph, guess: Graph, notes: list[str]) -> Comparison:
+    truths, guesses = by_pair(true), by_pair(guess)
+    missing = tuple(edge for pair, edge in truths.items() if pair not in guesses)
+    extra = tuple(edge for pair, edge in guesses.items() if pair not in truths)
+    shared = [(edge, truths[pair]) for pair, edge in guesses.items() if pair in truths]
+    circles_agree = not any("o" in edge.type for edge in true.edges)
+    misoriented = tuple((edge, right) for edge, right in shared if not _agree(edge, right, circles_agree))
+    true_heads, guessed_heads = _arrowheads(true), _arrowheads(guess)
+    right_heads = len(true_heads & guessed_heads)
+    return Comparison(
+        len(missing) + len(extra) + len(misoriented),
+        _share(len(shared), len(guesses)),
+        _share(len(shared), len(truths)),
+        _share(right_heads, len(guessed_heads)),
+        _share(right_heads, len(true_heads)),
+        missing,
+        extra,
+        misoriented,
+        tuple(notes),
+    )
+
+
+def by_pair(graph: Graph) -> dict[frozenset[str], Edge]:
+    return {frozenset(edge[:2]): edge for edge in graph.edges}
+
+
+def _marks(edge: Edge) -> dict[str, str]:
+    return dict(zip(edge[:2], ENDS_OF_TYPE[edge.type], strict=True))
+
+
+def _agree(guess: Edge, true: Edge, circles_agree: bool) -> bool:
+    return all(mark == _marks(true)[end] or (circles_agree and mark == "o") for end, mark in _marks(guess).items())
+
+
+def _arrowheads(graph: Graph) -> set[tuple[frozenset[str], str]]:
+    return {(pair, end) for pair, edge in by_pair(graph).items() for end, mark in _marks(edge).items() if mark == ">"}
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

@@ -25,9 +25,10 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     },
     "conditions": {
         "metavar": "FILE",
-        "help": "YAML from a condition (a label, a 0/1 column or a file's stem) to the variables that it sets.",
+        "help": "YAML from a condition (a label, a 0/1 column or a file's stem) to what it sets, or `unknown`.",
     },
     "unmeasured": {"metavar": "A,B", "help": "Targets that have no column."},
+    "batch": {"metavar": "COLUMN", "help": "The site, plate or study of each row. It is not a variable."},
     "intent": {
         "metavar": "M=X",
         "multiple": True,

@@ -146,16 +146,20 @@ class Dataset:
             regimes = [regimes[i // 2].setting(name) if i % 2 else regimes[i // 2] for i in occurring]
         return regimes, regime
 
+    def regime_columns(self) -> dict[str, list[str]]:
+        """Each regime's cell in the column `manipulated`, and in `(condition)` and `(batch)` if any has one."""
+        rows = [regime.cells() for regime in self.regimes or [Regime()]]
+        columns = {name: [row[name] for row in rows] for name in rows[0]}
+        return {name: cells for name, cells in columns.items() if name == "manipulated" or any(cells)}
+
     def to_frame(self) -> "pd.DataFrame":
-        """The plain form: a categorical column for each variable, `manipulated`, and `count` if rows have weights."""
+        """The plain form: a categorical for each variable, the `regime_columns`, and `count` if rows have weights."""
         import pandas as pd
 
         columns: dict[str, Any] = {
             name: pd.Categorical.from_codes(self.codes[self.index[name]], self.states[name]) for name in self.columns
         }
-        pooled = self.pooled()
-        labels = [";".join(sorted(regime.targets)) for regime in pooled.regimes]
-        extras = {"manipulated": pd.Categorical.from_codes(pooled.regime, labels)}
+        extras = {name: pd.Categorical(cells).take(self.regime) for name, cells in self.regime_columns().items()}
         if self.weights is not None:
             extras["count"] = self.weights
         for name in extras.keys() & columns.keys():

@@ -3,6 +3,11 @@
 from collections.abc import Collection
 from typing import NamedTuple, Self
 
+# How the plain form writes the rest of a regime. The brackets keep these apart from any variable's name.
+CONDITION_COLUMN = "(condition)"
+BATCH_COLUMN = "(batch)"
+UNKNOWN_TARGETS = "(unknown)"
+
 
 class Regime(NamedTuple):
     """Two regimes with the same targets stay apart if their names or batches differ."""
@@ -23,6 +28,11 @@ class Regime(NamedTuple):
     @property
     def observed(self) -> bool:
         return not (self.targets or self.unknown)
+
+    def cells(self) -> dict[str, str]:
+        """The regime in the columns of the plain form."""
+        targets = sorted(self.targets) + [UNKNOWN_TARGETS] * self.unknown
+        return {"manipulated": ";".join(targets), CONDITION_COLUMN: self.name, BATCH_COLUMN: self.batch}
 
     def setting(self, name: str) -> Self:
         """The regime with one more target."""

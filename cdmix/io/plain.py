@@ -37,10 +37,11 @@ def write_plain(data: Dataset, path: Path) -> None:
 def plain_blocks(data: Dataset, separator: str = ",") -> Iterator[bytes]:
     """The file's bytes, some rows at a time. Each row is one case."""
     _check_names(data)
-    yield (separator.join(_cell(name) for name in (*data.columns, "manipulated")) + "\n").encode()
-    cells = [_padded(data.states[name], separator) for name in data.columns]
-    cells.append(_padded([";".join(sorted(regime.targets)) for regime in data.regimes] or [""], "\n"))
-    codes = [*(data.codes[data.index[name]] for name in data.columns), data.regime]
+    regimes = data.regime_columns()
+    yield (separator.join(_cell(name) for name in (*data.columns, *regimes)) + "\n").encode()
+    labels: list[Sequence[str]] = [*(data.states[name] for name in data.columns), *regimes.values()]
+    cells = [*(_padded(column, separator) for column in labels[:-1]), _padded(labels[-1], "\n")]
+    codes = [*(data.codes[data.index[name]] for name in data.columns), *[data.regime] * len(regimes)]
     # Cells of one width can be laid out by NumPy, and the padding then dropped in one pass.
     layout = np.dtype([(str(i), column.dtype) for i, column in enumerate(cells)])
     step = max(256, _BLOCK_BYTES // layout.itemsize)

@@ -1,10 +1,12 @@
 """`cdmix inspect`."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from cdmix.cli.data_options import json_option, with_source
+from cdmix.cli.flags import with_flags
 from cdmix.cli.output import print_json
 from cdmix.runtime.errors import InputError
 
@@ -25,6 +27,7 @@ def inspect(paths: tuple[str, ...], options: dict[str, Any], as_json: bool) -> N
     from cdmix.io.data import inspection
 
     result = inspection.inspect(paths, **options)
+    result = replace(result, problems={name: with_flags(problem) for name, problem in result.problems.items()})
     if as_json:
         print_json(result.to_dict())
     else:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cdmix.data.dataset import MOST_CASES, Dataset
+from cdmix.data.regime import Regime
 from cdmix.io.data.column import GAP, AnyColumn, Column, stacked
 from cdmix.io.data.labels import Labels, number, whole_number
 from cdmix.io.data.options import Options
@@ -26,7 +27,7 @@ class Reading:
     problems: dict[str, str] = field(default_factory=dict)  # From a column to why it stops an analysis.
     gaps: dict[str, int] = field(default_factory=dict)  # The cases in which each column is empty.
     left_out: int = 0
-    lost_regimes: list[frozenset[str]] = field(default_factory=list)  # Those whose every case has a gap.
+    lost_regimes: list[Regime] = field(default_factory=list)  # Those whose every case has a gap.
     cuts: dict[str, list[float]] = field(default_factory=dict)
 
 
@@ -43,7 +44,7 @@ def assemble(tables: Sequence[Table], options: Options) -> Reading:
     for table in tables:
         reading.problems |= undeclared_columns(table, roles, options)
         reading.problems |= {
-            name: f"{table.place}: has no column '{name}', as other files do. Add it, or give --ignore {name}."
+            name: f"{table.place}: has no column '{name}', as other files do. Add it, or give `ignore='{name}'`."
             for name in needed
             if name not in table.columns
         }
@@ -57,7 +58,7 @@ def assemble(tables: Sequence[Table], options: Options) -> Reading:
     if not kept.all():
         columns = {name: column.take(kept) for name, column in columns.items()}
         weights = None if weights is None else weights[kept]
-        reading.lost_regimes = sorted(_occurring(regimes, cases > 0) - _occurring(regimes, kept), key=sorted)
+        reading.lost_regimes = sorted(_occurring(regimes, cases > 0) - _occurring(regimes, kept), key=Regime.sort_key)
 
     def at(row: int, name: str) -> str:
         row = int(np.flatnonzero(kept)[row])
@@ -73,7 +74,7 @@ def assemble(tables: Sequence[Table], options: Options) -> Reading:
             reading.data = Dataset(
                 {name: column.labels for name, column in coded.items()},
                 {name: column.codes for name, column in coded.items()},
-                regimes.sets,
+                regimes.kinds,
                 regimes.codes[kept],
                 weights,
                 {intent: target for intent, target in roles.intents.items() if intent in coded},
@@ -88,7 +89,7 @@ def _mark_gaps(table: Table, roles: Roles, tokens: Labels) -> None:
     if tokens:
         words = [token for token in tokens if number(token) is None]  # As a count or a target, 9 is not a gap.
         table.columns = {
-            name: column.without(words if name in (roles.targets, roles.counts) else tokens)
+            name: column.without(words if name in (roles.targets, roles.counts, roles.batch) else tokens)
             for name, column in table.columns.items()
         }
     for intent in roles.intents:  # A registry beside a trial has no column for the assignment.
@@ -130,14 +131,14 @@ def _complete_rows(
         reading.problems |= dict.fromkeys(
             responsible,
             f"{place}: leaving out the rows with gaps would lose {lost:,} of {total:,} cases. The columns responsible "
-            f"are {worst}. Leave them out with --ignore or --columns, or give --intent if one holds an intended state.",
+            f"are {worst}. Leave them out with `ignore=`, or give `intent=` if one holds an intended state.",
         )
     reading.left_out = total - int(cases[kept].sum())
     return kept
 
 
-def _occurring(regimes: Regimes, rows: NDArray[np.bool_]) -> set[frozenset[str]]:
-    return {regimes.sets[i] for i in np.flatnonzero(np.bincount(regimes.codes[rows]))}
+def _occurring(regimes: Regimes, rows: NDArray[np.bool_]) -> set[Regime]:
+    return {regimes.kinds[i] for i in np.flatnonzero(np.bincount(regimes.codes[rows]))}
 
 
 def _coded(columns: dict[str, AnyColumn], roles: Roles, coder: Coder, problems: dict[str, str]) -> dict[str, Column]:

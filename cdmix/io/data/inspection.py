@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from cdmix.data.dataset import NOT_INTENDED, Dataset
+from cdmix.data.regime import Regime
 from cdmix.io.data.labels import counted
 from cdmix.io.data.reader import Source, examine
-from cdmix.io.data.summary import regime_name
+from cdmix.io.data.summary import targets_of
 from cdmix.runtime.names import listed, spelled
 from cdmix.runtime.text_tables import text_table
 
@@ -25,7 +26,8 @@ class Inspection:
 
     cases: int
     variables: dict[str, Distribution]
-    regimes: dict[frozenset[str], int]
+    regimes: dict[frozenset[str], int]  # By their targets alone.
+    sources: dict[Regime, int]  # The same cases, by condition and batch too.
     manipulations: dict[str, dict[str, Distribution]]  # Each target, `with` and `without` its manipulation or intent.
     intents: dict[str, str]
     gaps: dict[str, int]
@@ -37,6 +39,10 @@ class Inspection:
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
             "regimes": [{"targets": sorted(regime), "cases": cases} for regime, cases in self.regimes.items()],
+            "sources": [
+                regime._asdict() | {"targets": sorted(regime.targets), "cases": cases}
+                for regime, cases in self.sources.items()
+            ],
             "cut_points": {
                 name: [c if np.isfinite(c) else str(c) for c in cuts] for name, cuts in self.cut_points.items()
             },
@@ -55,8 +61,7 @@ class Inspection:
             yield f"{counted(self.cases, 'case')} of {counted(len(self.variables), 'variable')}.{left_out}"
             rows = [(name, len(n), f"{self.gaps.get(name, 0):,}", _shares(n)) for name, n in self.variables.items()]
             yield text_table(["variable", "states", "gaps", "distribution"], rows, left=(0, 3))
-            regimes = [(regime_name(regime) or "(nothing)", f"{cases:,}") for regime, cases in self.regimes.items()]
-            yield text_table(["manipulated", "cases"], regimes)
+            yield _sources_table(self.sources)
         if self.manipulations:
             sides = [
                 (name, side, f"{sum(counts.values()):,}", _shares(counts))
@@ -83,6 +88,7 @@ def inspect(source: Source, **options: Any) -> Inspection:
         cases=data.cases if data else 0,
         variables=variables,
         regimes={regime.targets: cases for regime, cases in data.pooled().regime_cases.items()} if data else {},
+        sources=data.regime_cases if data else {},
         manipulations=manipulations,
         intents=data.intents if data else {},
         gaps=reading.gaps,
@@ -91,6 +97,17 @@ def inspect(source: Source, **options: Any) -> Inspection:
         notes=list(_notes(data, variables, manipulations)) if data else [],
         problems=reading.problems,
     )
+
+
+def _sources_table(sources: dict[Regime, int]) -> str:
+    columns = {
+        "manipulated": [targets_of(regime) or "(nothing)" for regime in sources],
+        "condition": [regime.name for regime in sources],
+        "batch": [regime.batch for regime in sources],
+        "cases": [f"{cases:,}" for cases in sources.values()],
+    }
+    shown = {title: cells for title, cells in columns.items() if any(cells)}
+    return text_table(list(shown), list(zip(*shown.values(), strict=True)), left=tuple(range(len(shown) - 1)))
 
 
 def _distribution(data: Dataset, name: str, rows: Any) -> Distribution:

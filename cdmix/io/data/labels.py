@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import lru_cache
 
 from cdmix.io.sheets import NUMBER, from_text
+from cdmix.runtime.errors import InputError
 
 Labels = tuple[str, ...]
 
@@ -69,6 +70,26 @@ def meaning(label: str) -> str | Decimal:
     """Equal for labels that differ only in case, number spelling, a full stop, or the kind of spaces and letters."""
     plain = " ".join(unicodedata.normalize("NFKC", label).split())
     return Decimal(plain) if NUMBER.fullmatch(plain) else plain.casefold().removesuffix(".")
+
+
+def usual_spellings(labels: Labels, choice: str | None, at: Callable[[str], str]) -> Labels:
+    """The labels, merged or kept apart as the user chose. `at` says where a label is, if they must be asked."""
+    if choice == "keep" or (merged := _merged(labels)) == labels:
+        return labels
+    if choice is None:
+        odd, usual = next(pair for pair in zip(labels, merged, strict=True) if pair[0] != pair[1])
+        raise InputError(
+            f"{at(odd)}: '{odd}' stands beside '{usual}'. "
+            "Give `labels='merge'` if they are one state, or `labels='keep'` if they are two."
+        )
+    return merged
+
+
+@shared_by_columns
+def _merged(labels: Labels) -> Labels:
+    """For each label, the shortest of those that differ from it only in case or number spelling."""
+    usual = {meaning(label): label for label in sorted(labels, key=lambda label: (len(label), label), reverse=True)}
+    return tuple(usual[meaning(label)] for label in labels)
 
 
 def natural_key(label: str) -> tuple[object, ...]:

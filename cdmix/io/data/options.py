@@ -20,6 +20,7 @@ class Options(NamedTuple):
     conditions: dict[str, Labels]
     conditions_place: str
     unmeasured: Labels
+    batch: str | None
     intent: dict[str, str]
     counts: str | None
     columns: Labels | None
@@ -39,21 +40,22 @@ def parse_options(**given: Any) -> Options:
     get = given.get
     conditions = _conditions(get("conditions"))
     if get("labels") not in (None, "merge", "keep"):
-        raise InputError(f"--labels is '{get('labels')}'. Choose merge or keep.")
+        raise InputError(f"`labels=` is '{get('labels')}'. Choose merge or keep.")
     bins = get("discretize")
     if bins is not None and not (str(bins).isdecimal() and 2 <= int(bins) <= MOST_BINS):
-        raise InputError(f"--discretize is {bins}. Give a whole number of bins from 2 to {MOST_BINS}.")
+        raise InputError(f"`discretize=` is {bins}. Give a whole number of bins from 2 to {MOST_BINS}.")
     return Options(
         manipulated=None if get("manipulated") is None else _text(get("manipulated")),
         unmeasured=_split(get("unmeasured")) + conditions.pop("unmeasured", ()),
         conditions=conditions,
         conditions_place=str(given["conditions"]) if isinstance(get("conditions"), str | os.PathLike) else "conditions",
-        intent={name: _text(value) for name, value in _assignments(get("intent"), "--intent", "M=X").items()},
+        batch=None if get("batch") is None else _text(get("batch")),
+        intent={name: _text(value) for name, value in _assignments(get("intent"), "`intent=`", "M=X").items()},
         counts=None if get("counts") is None else _text(get("counts")),
         columns=None if get("columns") is None else _split(get("columns")),
         ignore=_split(get("ignore")),
         uses=None if get("uses") is None else _each(get("uses")),
-        states={name: _states(name, v) for name, v in _assignments(get("states"), "--states", "X=a,b,c").items()},
+        states={name: _states(name, v) for name, v in _assignments(get("states"), "`states=`", "X=a,b,c").items()},
         discretize=None if bins is None else int(bins),
         missing=_each(get("missing")),
         labels=get("labels"),
@@ -95,7 +97,7 @@ def _assignments(value: Any, option: str, form: str) -> dict[str, Any]:
 def _states(name: str, value: Any) -> Labels:
     states = _split(value)
     if not states or len(set(states)) < len(states):
-        raise InputError(f"--states for '{name}' must list one state or more, each once. Write it as {name}=a,b,c.")
+        raise InputError(f"`states=` for '{name}' must list one state or more, each once. Write it as {name}=a,b,c.")
     return states
 
 
@@ -122,5 +124,5 @@ def _encoding(name: str) -> str:
     try:
         "a".encode(name)
     except (LookupError, UnicodeError):
-        raise InputError(f"--encoding '{name}' is not a text encoding. Try utf-8, cp1252 or utf-16.") from None
+        raise InputError(f"`encoding=` '{name}' is not a text encoding. Try utf-8, cp1252 or utf-16.") from None
     return codecs.lookup(name).name

@@ -30,6 +30,7 @@ def read(
     manipulated: str | None = None,
     conditions: FilePath | Mapping[Any, OneOrMore | None] | None = None,
     unmeasured: OneOrMore | None = None,
+    batch: str | None = None,
     intent: OneOrMore | Mapping[str, str] | None = None,
     counts: str | None = None,
     columns: OneOrMore | None = None,
@@ -48,7 +49,9 @@ def read(
         source: CSV, TSV or other separated text, gzipped or not; a workbook; or a DataFrame.
         manipulated: The column of targets, as names or 1-based numbers; "none" if there is no such column.
         conditions: A YAML file or a mapping, from a label, a 0/1 column or a file's stem to the variables that it sets.
+            They may be "unknown".
         unmeasured: Targets that have no column.
+        batch: The column that gives each row's site, plate or study. It is not a variable.
         intent: {M: X}, where M holds the state that X was meant to take and is empty where X was only observed.
         counts: The column that says how many cases each row stands for.
         columns: The only variables to keep, with any intents that bear on them.

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from cdmix.data.regime import BATCH_COLUMN, CONDITION_COLUMN
 from cdmix.io.data.labels import Labels
 from cdmix.io.data.names import Names
 from cdmix.io.data.options import Options
@@ -11,14 +12,16 @@ from cdmix.runtime.errors import InputError, within
 
 
 class Roles(NamedTuple):
-    targets: str  # Empty if there is no such column, as is `counts`.
+    targets: str  # Empty if there is no such column, as are the next two.
     counts: str
+    batch: str
     switches: dict[str, str]  # From a 0/1 column to its condition.
     intents: dict[str, str]
     states: dict[str, Labels]
     variables: list[str]  # Every other column, in use or not.
     ignored: set[str]
     used: list[str]
+    others: set[str]  # The columns that are not variables.
 
 
 def align(tables: Sequence[Table]) -> None:
@@ -34,23 +37,26 @@ def align(tables: Sequence[Table]) -> None:
 def assign_roles(tables: Sequence[Table], options: Options) -> Roles:
     columns = Names(name for table in tables for name in table.columns)
     with within(tables[0].place):
-        targets = _named(options.manipulated, columns, "--manipulated")
+        targets = _named(options.manipulated, columns, "`manipulated=`")
         if options.manipulated is None:
             targets = columns.get("manipulated") or ""
-        counts = _named(options.counts, columns, "--counts")
-        if counts and counts == targets:
-            raise InputError(f"'{counts}' cannot hold both the counts and the targets. Name another column.")
+        counts = _named(options.counts, columns, "`counts=`")
+        batch = _named(options.batch, columns, "`batch=`")
+        if counts and counts in (targets, batch):
+            raise InputError(f"'{counts}' cannot hold both the counts and the regimes. Name another column.")
         switches = _switches(tables, columns, targets, options)
-        others = {targets, counts, *switches}
+        others = {targets, counts, batch, CONDITION_COLUMN, BATCH_COLUMN, *switches}
         variables = Names(name for name in columns.names if name not in others)
-        intents = {_find(m, variables, "--intent"): _find(x, variables, "--intent") for m, x in options.intent.items()}
+        intents = {
+            _find(m, variables, "`intent=`"): _find(x, variables, "`intent=`") for m, x in options.intent.items()
+        }
         for name in intents.keys() & intents.values():
-            raise InputError(f"--intent: '{name}' cannot be both an intent and a variable that one sets. Write M=X.")
-        states = {_find(name, variables, "--states"): labels for name, labels in options.states.items()}
-        ignored = {_find(name, columns, "--ignore") for name in options.ignore}
+            raise InputError(f"`intent=`: '{name}' cannot be both an intent and a variable that one sets. Write M=X.")
+        states = {_find(name, variables, "`states=`"): labels for name, labels in options.states.items()}
+        ignored = {_find(name, columns, "`ignore=`") for name in options.ignore}
         chosen = options.columns and tuple(name for name in options.columns if columns.get(name) not in others)
         used = in_use(variables.names, intents, ignored, chosen, options.uses)
-    return Roles(targets, counts, switches, intents, states, variables.names, ignored, used)
+    return Roles(targets, counts, batch, switches, intents, states, variables.names, ignored, used, others)
 
 
 def in_use(
@@ -64,7 +70,7 @@ def in_use(
             chosen = dict.fromkeys(names.find(name, "a variable in the data") for name in choice)
             kept = list(chosen | {m: None for m, x in intents.items() if x in chosen and m not in ignored})
     if not kept:
-        raise InputError("no column is left as a variable. Check --columns and the other options.")
+        raise InputError("no column is left as a variable. Check `columns=` and the other options.")
     return kept
 
 

@@ -67,8 +67,8 @@ def _from_path(path: Path, options: Options) -> list[Table]:
     except UnicodeError:
         pass
     raise InputError(
-        f"{path}: is not text in {options.encoding.upper()}. Name its encoding, such as --encoding cp1252 or "
-        "--encoding utf-16, or save it as CSV in UTF-8."
+        f"{path}: is not text in {options.encoding.upper()}. Name its encoding, such as `encoding='cp1252'` or "
+        "`encoding='utf-16'`, or save it as CSV in UTF-8."
     )
 
 
@@ -89,7 +89,7 @@ def _sheets(content: bytes, wanted: Sequence[str]) -> dict[str, bytes]:
     if not wanted:  # A sheet of notes has one cell a row.
         filled = [name for name in filled if any(len(row) - row.count("") > 1 for row in sheets[name])] or filled
     if len(filled) > 1 and not wanted:
-        raise InputError(f"has several sheets ({listed(filled)}). Give --sheet NAME for each that holds cases.")
+        raise InputError(f"has several sheets ({listed(filled)}). Give `sheet=` for each that holds cases.")
     return {name: _as_csv(sheets[name]) for name in filled}
 
 

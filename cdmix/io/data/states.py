@@ -1,6 +1,5 @@
 """From a column's labels to a variable's states."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from cdmix.data.dataset import MOST_STATES, NOT_INTENDED
 from cdmix.io.data.column import GAP, AnyColumn, Column, Numbers
-from cdmix.io.data.labels import Labels, meaning, natural_key, number, shared_by_columns, ungrouped
+from cdmix.io.data.labels import Labels, meaning, natural_key, number, shared_by_columns, ungrouped, usual_spellings
 from cdmix.io.data.options import Options
 from cdmix.io.data.suspects import is_continuous, is_identifier
 from cdmix.runtime.errors import InputError
@@ -35,34 +34,28 @@ class Coder:
 
     def variable(self, name: str, column: AnyColumn, declared: Labels | None) -> Column:
         if declared:
-            return self._onto(name, column.text(), declared, "Add it to --states, or mend the cell.")
+            return self._onto(name, column.text(), declared, "Add it to `states=`, or mend the cell.")
         if isinstance(column, Column):
             self._check_gap_marks(name, column)
             self._check_thousands_marks(name, column)
         if is_identifier(name, column, self.cases):
             raise InputError(
                 f"{self.place}: column '{name}' looks like an identifier, since its values seldom repeat. Leave it out "
-                f"with --ignore {name} or --columns, or declare its states with --states."
+                f"with `ignore='{name}'` or `columns=`, or declare its states with `states=`."
             )
         if isinstance(column, Numbers) or self._is_continuous(column):
             return self._binned(name, column)
         if len(column.labels) > MOST_STATES:
-            raise InputError(f"{self.place}: column '{name}' has over {MOST_STATES:,} states. Give --ignore {name}.")
-        if self.options.labels != "keep" and (merged := _merged(column.labels)) != column.labels:
-            if self.options.labels is None:
-                odd, usual = next(pair for pair in zip(column.labels, merged, strict=True) if pair[0] != pair[1])
-                raise InputError(
-                    f"{self.at(column.first_row(odd), name)}: '{odd}' stands beside '{usual}'. "
-                    "Give --labels merge if they are one state, or --labels keep if they are two."
-                )
-            column = column.renamed(merged)
+            raise InputError(f"{self.place}: column '{name}' has over {MOST_STATES:,} states. Give `ignore='{name}'`.")
+        row_of = column.first_row
+        column = column.renamed(usual_spellings(column.labels, self.options.labels, lambda s: self.at(row_of(s), name)))
         return column if column.declared else column.renamed(column.labels, _ordered(column.labels))
 
     def intent(self, name: str, column: AnyColumn, target: str, states: Labels | None) -> Column:
         """An intent has its target's states, and one more if it has empty cells."""
         column = column.text().without([NOT_INTENDED])
         if states:
-            remedy = f"An intent holds a state of '{target}'. Mend the cell, or declare the state with --states."
+            remedy = f"An intent holds a state of '{target}'. Mend the cell, or declare the state with `states=`."
             column = self._onto(name, column, states, remedy)
         else:
             column = self.variable(name, column, None)
@@ -81,7 +74,7 @@ class Coder:
         for mark in sorted(_PERHAPS_GAPS.intersection(column.labels)):
             raise InputError(
                 f"{self.at(column.first_row(mark), name)}: '{mark}' may be a gap or a state. "
-                f"Give --missing {shlex.quote(mark)} if it is a gap, or --missing '' if it is a state."
+                f"Give `missing='{mark}'` if it is a gap, or `missing=''` if it is a state."
             )
 
     def _check_thousands_marks(self, name: str, column: Column) -> None:
@@ -104,7 +97,7 @@ class Coder:
         for label in column.labels:
             matches = [label] if label in exact else alike[meaning(label)]
             if len(matches) != 1:
-                remedy = f"Give --missing {shlex.quote(label)} if it is a gap." if label in _PERHAPS_GAPS else remedy
+                remedy = f"Give `missing='{label}'` if it is a gap." if label in _PERHAPS_GAPS else remedy
                 raise InputError(
                     f"{self.at(column.first_row(label), name)}: '{label}' is not one of {listed(states)}. {remedy}"
                 )
@@ -116,8 +109,8 @@ class Coder:
         if self.options.discretize is None:
             raise InputError(
                 f"{self.place}: column '{name}' looks continuous, with {len(np.unique(values)):,} different numbers. "
-                f"Cut it into bins with --discretize 3, leave it out with --ignore {name} or --columns, or declare its "
-                "states with --states."
+                f"Cut it into bins with `discretize=3`, leave it out with `ignore='{name}'`, or declare its "
+                "states with `states=`."
             )
         cuts = quantile_cuts(values, self.options.discretize, self.weights)
         self.cuts[name] = cuts.tolist()
@@ -129,7 +122,7 @@ class Coder:
             label = column.labels[values.index(None)]
             raise InputError(
                 f"{self.at(column.first_row(label), name)}: '{label}' is not a number, in a continuous column. "
-                f"Mend the cell, or give --missing {shlex.quote(label)}; then cut the column with --discretize."
+                f"Mend the cell, or give `missing='{label}'`; then cut the column with `discretize=`."
             )
         return np.array(values, dtype=float)[column.codes]
 
@@ -141,13 +134,6 @@ def quantile_cuts(values: NDArray[np.float64], bins: int, weights: NDArray[np.in
     places = np.searchsorted(at_most * bins, at_most[-1] * np.arange(1, bins))
     # A cut at the largest value would part nothing.
     return distinct[:-1][np.unique(np.minimum(places, len(distinct) - 2))] if len(distinct) > 1 else distinct[:0]
-
-
-@shared_by_columns
-def _merged(labels: Labels) -> Labels:
-    """For each label, the shortest of those that differ from it only in case or number spelling."""
-    usual = {meaning(label): label for label in sorted(labels, key=lambda label: (len(label), label), reverse=True)}
-    return tuple(usual[meaning(label)] for label in labels)
 
 
 @shared_by_columns

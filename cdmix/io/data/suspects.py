@@ -52,17 +52,19 @@ def undeclared_columns(table: Table, roles: Roles, options: Options) -> Iterator
 
     Columns that are not in use are examined too, because these change what every row means.
     """
-    exempt = {roles.targets, roles.counts, *roles.switches, *roles.intents, *roles.ignored, *roles.states}
+    exempt = {*roles.others, *roles.intents, *roles.ignored, *roles.states}
     suspects = {name: column for name, column in table.columns.items() if name not in exempt}
-    last = next((name for name in reversed(table.columns) if name != roles.targets and name not in roles.intents), "")
+    last = next(
+        (name for name in reversed(table.columns) if name not in roles.others and name not in roles.intents), ""
+    )
     if roles.targets not in table.columns and (roles.targets or options.manipulated is None):
         ends = {next(iter(table.columns)), last}
         for name, column in suspects.items():
             if _lists_targets(name, column, table, name in ends):
                 remedy = (
-                    f"Call it '{roles.targets}', as other files do, or give --ignore {name}."
+                    f"Call it '{roles.targets}', as other files do, or give `ignore='{name}'`."
                     if roles.targets
-                    else f"Give --manipulated {name} if it is, or --manipulated none if it is not."
+                    else f"Give `manipulated='{name}'` if it is, or `manipulated='none'` if it is not."
                 )
                 yield name, (
                     f"{table.place}: column '{name}' ({listed(sorted(column.text().labels))}) looks like a list of "
@@ -72,7 +74,7 @@ def undeclared_columns(table: Table, roles: Roles, options: Options) -> Iterator
         if roles.targets in table.columns and set(table.columns[roles.targets].text().labels) == {"0", "1"}:
             yield roles.targets, (
                 f"{table.place}: column '{roles.targets}' holds 0 and 1, which does not say what was manipulated. "
-                f"Write the variables' names there, or give --manipulated {roles.targets} if 1 means the first one."
+                f"Write the variables' names there, or give `manipulated='{roles.targets}'` if 1 means the first one."
             )  # fmt: skip
         if not roles.targets:
             yield from _undeclared_reagents(table, suspects, roles)
@@ -81,7 +83,7 @@ def undeclared_columns(table: Table, roles: Roles, options: Options) -> Iterator
             if _holds_counts(name, table):
                 yield name, (
                     f"{table.place}: column '{name}' looks like the number of cases that each row stands for. "
-                    f"Give --counts {name} if it is, or --counts none if it is not."
+                    f"Give `counts='{name}'` if it is, or `counts='none'` if it is not."
                 )  # fmt: skip
 
 
@@ -92,13 +94,13 @@ def _undeclared_reagents(table: Table, suspects: dict[str, AnyColumn], roles: Ro
     finding = f"{table.place}: the 0/1 columns {listed(reagents, 12)} each mark one block of rows, as conditions do."
     if reagents and declared and set(reagents).isdisjoint(roles.used):
         logging.getLogger(__name__).info(
-            f"{finding} --conditions does not name them, so they are taken to set nothing."
+            f"{finding} `conditions=` does not name them, so they are taken to set nothing."
         )
         return
     for name in reagents:
         yield name, (
-            f"{finding} Say what each sets in --conditions, with [] for nothing, "
-            "or give --manipulated none if they are variables."
+            f"{finding} Say what each sets in `conditions=`, with [] for nothing, "
+            "or give `manipulated='none'` if they are variables."
         )  # fmt: skip
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from cdmix.io.data import parser, read, sources
 from cdmix.io.data.layout import Layout
-from cdmix.runtime.errors import InputError
+from tests.io.data.refusals import refused
 from tests.reference.cases import cases
 
 CLEAN = "Café,Dose,manipulated\nNone,0.5,\nthé,1.5,Dose\nTRUE,0.5,Café;Dose\nNone,1.5,\n"
@@ -81,7 +81,7 @@ def test_a_workbook_with_several_sheets_needs_them_named(tmp_path):
     assert cases(read(path)) == [("1", "TRUE", ""), ("2", "None", "")]
     book.copy_worksheet(book.active).title = "drug"
     book.save(path)
-    with pytest.raises(InputError, match="--sheet"):
+    with refused("--sheet"):
         read(path)
     data = read(path, sheet=["sheet", "drug"], conditions={"Sheet": [], "drug": "A"})
     assert [case[-1] for case in cases(data)] == ["", "", "A", "A"]
@@ -92,7 +92,7 @@ def test_a_workbook_that_has_lost_its_sheets_is_refused(tmp_path):
     with zipfile.ZipFile(whole) as old, zipfile.ZipFile(tmp_path / "a.xlsx", "w") as new:
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b"<sheet ", b"<other "))
-    with pytest.raises(InputError, match="has no sheets"):
+    with refused("has no sheets"):
         read(tmp_path / "a.xlsx")
 
 
@@ -123,25 +123,25 @@ def test_a_workbook_that_has_lost_its_sheets_is_refused(tmp_path):
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )
 def test_a_broken_file_is_refused_with_its_name_and_the_place(read_text, content, message):
-    with pytest.raises(InputError, match=rf"cases\.csv.*{message}"):
+    with refused(rf"cases\.csv.*{message}"):
         read_text(content)
 
 
 def test_files_that_cannot_be_opened_are_named(write, tmp_path, monkeypatch):
     for path in (tmp_path / "absent.csv", Path("~draft.csv"), write("x", "a.csv.gz"), write("x", "a.xlsx")):
-        with pytest.raises(InputError, match=path.name):
+        with refused(path.name):
             read(path)
-    with pytest.raises(InputError, match="given twice"):
+    with refused("given twice"):
         read([write(CLEAN), str(write(CLEAN))])
     monkeypatch.setattr(sources, "LARGEST_FILE", 1000)
-    with pytest.raises(InputError, match="Split it"):
+    with refused("Split it"):
         read(write(gzip.compress(CLEAN.encode() * 100), "a.csv.gz"))
 
 
 def test_several_files_may_order_and_spell_their_columns_differently(write):
     first = write("A,B\nx,0\n", "a.csv")
     assert cases(read([first, write("b\ta\tmanipulated\n1\ty\t1\n", "b.tsv")])) == [("x", "0", ""), ("y", "1", "B")]
-    with pytest.raises(InputError, match=r"c\.csv: has no column 'B'"):
+    with refused(r"c\.csv: has no column 'B'"):
         read([first, write("A\nx\n", "c.csv")])
 
 
@@ -165,7 +165,7 @@ def test_long_labels_below_short_ones_are_read_whole(read_text, small_pieces, mo
 
 
 def test_the_parser_agrees_with_pythons_or_names_the_first_ragged_row(small_pieces, monkeypatch):
-    rng, refused = random.Random(0), 0
+    rng, refusals = random.Random(0), 0
     plain = ["", " ", "é", "NA", "01", "#", '"q"', '""']
     for _ in range(200):
         cells = plain + rng.choice([[], ['"a,b"'], ['"a\nb"'], ['"a""b"'], ['5"'], ["a,b"], ["a,"], ["a\n"], ["\rb"]])
@@ -178,10 +178,10 @@ def test_the_parser_agrees_with_pythons_or_names_the_first_ragged_row(small_piec
         layout = Layout(",", list("ABC"), 1, 3, 0, False, rng.choice([[], [["a", "b", ""]]]))
         parse = partial(parser.parsed_columns, text.encode(), layout, "file")
         if ragged:
-            refused += 1
-            with pytest.raises(InputError, match=f"row {ragged[0]}: has"):
+            refusals += 1
+            with refused(f"row {ragged[0]}: has"):
                 parse()
         else:
             found = zip(*([(*c.labels, "")[code] for code in c.codes] for c in parse()), strict=True)
             assert [list(map(str.strip, row)) for row in found] == [[*map(str.strip, r), "", "", ""][:3] for r in rows]
-    assert 30 < refused < 130
+    assert 30 < refusals < 130

@@ -6,7 +6,7 @@ import pytest
 from cdmix.data.dataset import NOT_INTENDED
 from cdmix.data.regime import Regime
 from cdmix.io.data import read
-from cdmix.runtime.errors import InputError
+from tests.io.data.refusals import refused
 from tests.reference.cases import cases
 
 CASES = [("0", "0", ""), ("1", "0", "A"), ("1", "1", "A;B")]
@@ -33,7 +33,7 @@ def test_every_way_of_marking_manipulations_gives_the_same_cases(read_text, cont
 def test_each_file_can_be_a_condition(write):
     paths = [write(f"A,B\n{a},{b}\n", f"{stem}.csv") for stem, (a, b, _) in zip("opq", CASES, strict=True)]
     assert cases(read(paths, conditions=write("o: []\np: A\nq: [A, B]\n", "c.yaml"))) == CASES
-    with pytest.raises(InputError, match=r"q\.csv.*`q: \[\]`"):
+    with refused(r"q\.csv.*`q: \[\]`"):
         read(paths, conditions={"o": [], "p": "A"})
 
 
@@ -67,7 +67,7 @@ def test_an_identifier_is_not_counted_when_targets_are_numbers(read_text):
     ],
 )
 def test_doubtful_manipulations_and_counts_stop_the_run(read_text, content, options, message):
-    with pytest.raises(InputError, match=message):
+    with refused(message):
         read_text(content, **options)
 
 
@@ -106,9 +106,9 @@ def test_a_count_table_equals_its_expanded_rows():
 
 def test_sachs_int_column_must_be_declared_whatever_its_name(shared):
     path = shared / "data/sachs/sachs.interventional.txt"
-    with pytest.raises(InputError, match="--manipulated INT"):
+    with refused("--manipulated INT"):
         read(path, uses=["PKA", "Erk"])
-    with pytest.raises(InputError, match="--manipulated last"):
+    with refused("--manipulated last"):
         read(pd.read_csv(path, sep="\t").rename(columns={"INT": "last"}))
     found = {"".join(regime.targets): n for regime, n in read(path, manipulated="INT").regime_cases.items()}
     assert found == {"": 1800, "Akt": 600, "Mek": 600, "PIP2": 600, "PKA": 600, "PKC": 1200}
@@ -150,13 +150,13 @@ def test_a_number_that_marks_gaps_is_still_a_target_and_a_count(read_text):
 
 def test_targets_under_another_name_in_one_file_are_not_taken_for_observed_cases(write):
     files = [write("Raf,Mek,manipulated\n0,1,\n", "a.csv"), write("Raf,Mek,KO\n1,0,Raf\n", "b.csv")]
-    with pytest.raises(InputError, match=r"b\.csv: column 'KO'.*Call it 'manipulated'"):
+    with refused(r"b\.csv: column 'KO'.*Call it 'manipulated'"):
         read(files, uses=["Raf", "Mek"])
 
 
 def test_a_flag_is_not_taken_for_the_first_variables_number(read_text):
     text = "A,B,manipulated\nx,y,0\ny,x,1\n"
-    with pytest.raises(InputError, match="does not say what was manipulated"):
+    with refused("does not say what was manipulated"):
         read_text(text)
     assert read_text(text, manipulated="manipulated").targets == ((), ("A",))
 
@@ -165,9 +165,9 @@ def test_blocks_of_reagent_columns_stop_the_run_but_sorted_variables_do_not(capl
     blocks = pd.DataFrame({name: [int(row // 30 == i) for row in range(120)] for i, name in enumerate("PQR")})
     frame = blocks.assign(X=["low", "high"] * 60)
     for choice in {"uses": ["X"]}, {"columns": "X"}:
-        with pytest.raises(InputError, match=r"columns P, Q, R .*--conditions"):
+        with refused(r"columns P, Q, R .*--conditions"):
             read(frame, **choice)
-    with pytest.raises(InputError, match=r"columns Q, R .*--conditions"):
+    with refused(r"columns Q, R .*--conditions"):
         read(frame, conditions={"P": "X"})
     caplog.set_level(logging.INFO)
     assert read(frame, conditions={"P": "X"}, columns="X").manipulated("X").sum() == 30

@@ -10,7 +10,7 @@ import pytest
 
 from cdmix.data.dataset import Dataset
 from cdmix.io.data import read
-from cdmix.runtime.errors import InputError
+from tests.io.data.refusals import refused
 from tests.reference.cases import cases
 
 
@@ -69,7 +69,7 @@ def test_states_do_not_depend_on_the_order_of_rows(read_text, cells, options, st
     ids=lambda value: value[:16] if isinstance(value, str) else "",
 )
 def test_doubtful_columns_stop_the_run_and_name_the_remedy(read_text, content, options, message):
-    with pytest.raises(InputError, match=message):
+    with refused(message):
         read_text(content, **options)
 
 

@@ -21,7 +21,7 @@ _COLUMNS = {"arc": "arcs", "path": "paths", "arc_error": "arc_errors", "path_err
 
 def check_file(path: str | os.PathLike[str], consensus: bool) -> str:
     """Refuse a file that could not be written, before the work. Returns its suffix."""
-    suffix = check_destination(Path(path), _CONSENSUS if consensus else _PROBABILITIES)
+    suffix = check_destination(Path(path), _CONSENSUS if consensus else _PROBABILITIES, "graph")
     if consensus:
         check_output(path, is_dag=False)
     return suffix
@@ -37,7 +37,7 @@ def write_posterior(result: "Posterior", path: str | os.PathLike[str], consensus
         content = (json.dumps(result.to_json(), indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
     else:
         content = _table(result).encode() if suffix == ".csv" else _picture(result, suffix[1:])
-    with writing(Path(path)) as file:
+    with writing(Path(path), "graph") as file:
         file.write(content)
 
 

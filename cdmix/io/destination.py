@@ -9,10 +9,11 @@ from typing import IO
 
 from cdmix.io.atomic import replacing
 from cdmix.io.files import typed_path
+from cdmix.io.inputs import Holds, check_not_input
 from cdmix.runtime.errors import InputError, RunError
 
 
-def check_destination(path: Path, suffixes: Collection[str]) -> str:
+def check_destination(path: Path, suffixes: Collection[str], holds: Holds = None) -> str:
     """Refuse a path that cannot be written, and return which of the suffixes it has."""
     path = typed_path(path)
     suffix = next((suffix for suffix in suffixes if path.name.lower().endswith(suffix)), None)
@@ -23,14 +24,18 @@ def check_destination(path: Path, suffixes: Collection[str]) -> str:
             raise InputError(f"{path}: this is a folder. Name a file.")
         if not path.parent.is_dir():
             raise InputError(f"{path}: there is no folder '{path.parent}'. Make it first.")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"{path}: its folder is read-only. Write elsewhere.")
+        check_not_input(path, holds)
+        if path.exists() and not os.access(path, os.W_OK):
+            raise InputError(f"{path}: this file is read-only. Write to another.")
+        if (path.is_file() or not path.exists()) and not os.access(Path(os.path.realpath(path)).parent, os.W_OK):
+            raise InputError(f"{path}: its folder is read-only. Write elsewhere.")
     return suffix
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[IO[bytes]]:
-    """`replacing`, with the system's errors explained."""
+def writing(path: Path, holds: Holds = None) -> Iterator[IO[bytes]]:
+    """`replacing`, with the system's errors explained, for any file but an input."""
+    check_not_input(typed_path(path), holds)
     with explained(path), replacing(typed_path(path), binary=True) as file:
         yield file
 

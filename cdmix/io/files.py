@@ -6,6 +6,7 @@ import unicodedata
 import zlib
 from pathlib import Path
 
+from cdmix.io.inputs import Holds, note_input
 from cdmix.runtime.errors import InputError
 
 _PIECE_BYTES = 2**24
@@ -16,11 +17,14 @@ def typed_path(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111  Path's own method fails on a name such as ~draft.
 
 
-def read_bytes(path: Path, limit: int, if_larger: str, if_absent: str = "Check the path.") -> bytes:
+def read_bytes(
+    path: Path, limit: int, if_larger: str, if_absent: str = "Check the path.", holds: Holds = None
+) -> bytes:
     """A file's content, unzipped if its name ends in .gz. The two sentences are remedies. The caller names the file."""
     path = typed_path(path)
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            note_input(file.fileno(), holds)
             # A plain file is then read, or refused, in one step. Pipes and zipped files do not tell their size.
             size, pieces = os.fstat(file.fileno()).st_size, []
             while size <= limit and (piece := file.read(max(size, min(limit + 1, _PIECE_BYTES)))):

@@ -20,12 +20,12 @@ _BLOCK_BYTES = 2**22
 
 def check_plain_output(path: Path) -> str:
     """Refuse a path that cannot be written, and return its separator."""
-    return _SEPARATORS[check_destination(path, _SEPARATORS)]
+    return _SEPARATORS[check_destination(path, _SEPARATORS, "cases")]
 
 
 def write_plain(data: Dataset, path: Path) -> None:
     blocks = plain_blocks(data, check_plain_output(path))
-    with writing(path) as file:
+    with writing(path, "cases") as file:
         if path.suffix.lower() != ".gz":
             file.writelines(blocks)
             return

@@ -14,6 +14,7 @@ import filelock
 import numpy as np
 
 from cdmix.io.atomic import replacing
+from cdmix.io.inputs import check_not_input
 from cdmix.io.sheets import write_rows
 from cdmix.runtime.errors import InputError, RunError
 from cdmix.study.record import Record, parse_record, read_record
@@ -88,8 +89,9 @@ class RunFolder:
             self._refuse("holds the results of another config")
         for name in (RECORD, *self._names):
             file = self._path / name
+            check_not_input(file)
             if file.is_dir():
-                raise InputError(f"{file}: a folder stands where the run writes a file. Choose another --out.")
+                raise InputError(f"{file}: a folder stands where the run writes a file. Choose another `out=`.")
             if file.exists() and name not in ours:
                 self._refuse(f"holds {name}, which cdmix did not write or which has been changed since")
 
@@ -108,7 +110,7 @@ class RunFolder:
 
     def _refuse(self, problem: str) -> None:
         if not self._force:
-            raise InputError(f"{self._path} {problem}. Choose another --out, or add --force to overwrite.")
+            raise InputError(f"{self._path} {problem}. Choose another `out=`, or add `force=True` to overwrite.")
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -136,10 +138,10 @@ def claim(path: Path, record: Record, names: Sequence[str], force: bool) -> Iter
         path.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except filelock.Timeout:
-        raise InputError(f"{path}: another run is writing here. Wait for it, or choose another --out.") from None
+        raise InputError(f"{path}: another run is writing here. Wait for it, or choose another `out=`.") from None
     except OSError as error:
         reason = "a file has this name" if isinstance(error, FileExistsError) else error.strerror
-        raise InputError(f"cannot write to the folder {path}: {reason}. Choose another --out.") from None
+        raise InputError(f"cannot write to the folder {path}: {reason}. Choose another `out=`.") from None
     try:
         with folder.explaining_failures():
             folder.finish_publishing()

@@ -43,7 +43,7 @@ def test_the_same_config_may_run_again_and_other_files_are_left_alone(tmp_path):
 
 def test_another_configs_results_need_force(tmp_path):
     first = contents(run(QUICK, tmp_path).folder)
-    with pytest.raises(InputError, match=r"results of another config.*--force"):
+    with pytest.raises(InputError, match=r"results of another config.*`force=True`"):
         run(OTHER, tmp_path)
     assert contents(tmp_path) == first
     assert run(OTHER, tmp_path, force=True).config.seed == 2

@@ -51,7 +51,7 @@ def _from_path(path: Path, options: Options) -> list[Table]:
 
     inner = Path(path.stem if path.suffix.lower() == ".gz" else path.name)
     with within(path):
-        content = read_bytes(path, LARGEST_FILE, "Split it into several files.")
+        content = read_bytes(path, LARGEST_FILE, "Split it into several files.", holds="cases")
     if inner.suffix.lower() in WORKBOOKS:
         with within(path):
             sheets = _sheets(content, options.sheet)

@@ -54,7 +54,7 @@ def check_output(path: str | os.PathLike[str] | None, is_dag: bool) -> None:
     """Refuse a file that `write_graph` could not write, before the work of finding the graph."""
     if path is None:
         return
-    suffix = check_destination(Path(path), _WRITTEN)
+    suffix = check_destination(Path(path), _WRITTEN, "graph")
     with within(path):
         if suffix == ".bif" and not is_dag:
             raise InputError("a BIF file holds one DAG. Add `dag=True`, or choose another format.")
@@ -73,7 +73,7 @@ def write_graph(
     check_output(path, graph.kind == "dag")
     with within(path):
         content = _content(graph, Path(path).name.lower().rpartition(".")[2], data, ess, weights)
-    with writing(Path(path)) as file:
+    with writing(Path(path), "graph") as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
@@ -97,7 +97,7 @@ def _from_file(path: Path) -> Graph:
     suffix = path.suffix.lower()
     if suffix not in (".json", *_TABLES):
         raise InputError("graphs are read from .csv, .tsv and .json files, and from networks. Save it as one of those.")
-    content = read_bytes(path, MOST_BYTES, "Check that it is a graph.")
+    content = read_bytes(path, MOST_BYTES, "Check that it is a graph.", holds="graph")
     return graph_from_json(parse_json(content)) if suffix == ".json" else graph_from_csv(utf8_text(content))
 
 

@@ -68,4 +68,4 @@ def _suffix(path: Path) -> str:
 def _content(path: Path) -> bytes:
     name = path.name.partition(".")[0].casefold()
     hint = f", or write just '{name}' for the standard network" if name in standard_files() else ""
-    return read_bytes(path, MAX_BYTES, "Use a smaller network.", f"Check the path{hint}.")
+    return read_bytes(path, MAX_BYTES, "Use a smaller network.", f"Check the path{hint}.", holds="graph")

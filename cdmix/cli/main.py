@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -57,4 +59,6 @@ def main() -> None:
     # would take a fifth of a short command's time.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may have letters that the terminal's encoding lacks.
     cli()

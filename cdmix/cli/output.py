@@ -22,7 +22,8 @@ def then_writing(output: str | None, write: Callable[[str], None]) -> Iterator[N
 
 
 def print_json(result: Mapping[str, object]) -> None:
-    click.echo(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False))
+    # As bytes, since JSON is UTF-8 whatever the terminal takes.
+    click.echo(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace"))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: Collection[int] = (0,)) -> None:

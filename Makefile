@@ -5,7 +5,7 @@ BENCH ?= study reading learn pc fci local posterior mcmc predict functions comma
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: study test check check-study check-install results bench
+.PHONY: study test check check-study check-install check-lowest results bench
 
 study: $(READY)
 	$(BIN)/cdmix run configs/alarm.yaml --out "$(OUT)"
@@ -28,6 +28,10 @@ check-study: $(READY)
 # So does a wheel, installed outside the checkout.
 check-install: $(READY)
 	bash .ci/install_wheel.sh
+
+# And so does one beside the lowest version of each dependency that pyproject.toml allows. Needs Python 3.11 or 3.12.
+check-lowest: $(READY)
+	bash .ci/install_wheel.sh lowest-direct
 
 results: $(READY)
 	for config in configs/*.yaml; do $(BIN)/cdmix run "$$config" --force || exit; done

@@ -16,12 +16,14 @@ jobs:
       matrix:
         python: ["3.11", "3.13"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
           cache: pip
       - run: make check
       - run: make check-study
       - run: make check-install
+      - run: make check-lowest
+        if: matrix.python == '3.11'
       - run: make test

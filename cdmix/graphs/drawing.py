@@ -42,7 +42,7 @@ def weight_of(edge: Edge, weights: Weights) -> float | None:
 
 def check_drawing() -> None:
     if not find_spec("pygraphviz"):
-        raise InputError("drawing needs pygraphviz. Run `pip install 'cdmix[draw]'`, or write a .dot file.")
+        raise InputError("drawing needs pygraphviz. Run `pip install pygraphviz`, or write a .dot file.")
 
 
 def picture(graph: Graph, format: str, weights: Weights | None = None) -> bytes:

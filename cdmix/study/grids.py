@@ -47,5 +47,5 @@ def read_grids(path: Path, keys: Sequence[tuple[str, ...]], m: Sequence[int], n:
     except (ValueError, KeyError, csv.Error):
         raise InputError(
             f"{path}: no longer holds the comma-separated table that the run wrote. "
-            "Restore it, or run the study again with --force."
+            "Restore it, or run the study again with `force=True`."
         ) from None

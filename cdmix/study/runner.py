@@ -45,7 +45,7 @@ def run(
     """
     check_settings(jobs=jobs)
     if out == "":  # Most likely an unset shell variable, which Path would take for the current folder.
-        raise InputError("--out is empty. Name a folder, or write . for this one.")
+        raise InputError("`out=` is empty. Name a folder, or write . for this one.")
     plan, name = _read_plan(config)
     out = Path("results", name) if out is None else typed_path(out)
     if scheduler is None:

@@ -149,7 +149,7 @@ class Run(_Stored[PairsRecord]):
                 raise ValueError
         except (OSError, ValueError):
             raise InputError(
-                f"{path}: missing, or not as the run wrote it. Run the study again with --force."
+                f"{path}: missing, or not as the run wrote it. Run the study again with `force=True`."
             ) from None
         return errors.assign(x=errors["x"].map(from_text), y=errors["y"].map(from_text))
 

@@ -17,11 +17,13 @@ from cdmix.runtime.errors import RunError
 
 Result = TypeVar("Result")
 
-# More would only take memory, and a slip such as --jobs 2000 would take all of it.
+# More would only take memory, and a slip such as 2000 jobs would take all of it.
 _MOST_JOBS_A_CORE = 4
 
 
-class _ExecutorBackend(joblib.ParallelBackendBase):  # type: ignore[misc]
+class ExecutorBackend(joblib.ParallelBackendBase):  # type: ignore[misc]
+    """joblib's back end for any executor."""
+
     supports_retrieve_callback = True
 
     def __init__(self, executor: Executor) -> None:
@@ -32,7 +34,11 @@ class _ExecutorBackend(joblib.ParallelBackendBase):  # type: ignore[misc]
         return n_jobs
 
     def submit(self, func: Callable[[], Any], callback: Callable[[Future[Any]], None]) -> Future[Any]:
-        future = self._executor.submit(func)
+        try:
+            future = self._executor.submit(func)
+        except Exception as error:  # joblib submits from callbacks, where an error would be lost and the run hang.
+            future = Future()
+            future.set_exception(error)
         future.add_done_callback(callback)
         return future
 
@@ -53,7 +59,7 @@ def local_workers(jobs: int | None, tasks: int) -> Iterator[joblib.Parallel]:
     lifeline = os.pipe()
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _follow_parent, lifeline)
     try:
-        yield joblib.Parallel(jobs, backend=_ExecutorBackend(pool), return_as="generator", pre_dispatch="4 * n_jobs")
+        yield joblib.Parallel(jobs, backend=ExecutorBackend(pool), return_as="generator", pre_dispatch="4 * n_jobs")
     finally:
         for end in lifeline:
             os.close(end)
@@ -83,7 +89,7 @@ def run_in_order(
             consume(result)
     except BrokenExecutor as error:
         raise RunError(
-            "a worker died, perhaps for lack of memory. The same command carries on; try fewer --jobs."
+            "a worker died, perhaps for lack of memory. The same command carries on; try fewer `jobs=`."
         ) from error
     finally:
         with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that an error left undone.

@@ -13,7 +13,6 @@ import tempfile
 import time
 import tracemalloc
 from collections import defaultdict
-from copy import copy
 from functools import partial
 from pathlib import Path
 
@@ -24,10 +23,10 @@ from parts import header, row, run, sachs_file
 from timing import CDMIX, process_cost
 
 import cdmix
-from cdmix.constraint.local.neighbours import Neighbours
+from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.settings import Settings
-from cdmix.counting.expansion import expanded, quickest_to_count
-from cdmix.independence.g_squared.sweeps import SweepingGSquared
+from cdmix.counting.expansion import expanded
+from cdmix.independence.factory import independence_test
 
 TEST = 'test = "mi-adf", alpha = 0.01'
 MMHC = f'mmhc(d, restrict.args = list({TEST}), maximize.args = list(score = "bde", iss = 1))'
@@ -44,7 +43,7 @@ def pairs(edges):
 def skeleton(data, heuristic):
     """MMHC's first step. Like bnlearn's functions, it orients nothing."""
     settings, names = Settings(cdmix.Knowledge().constraints(data)), data.variables
-    found = Neighbours(SweepingGSquared(quickest_to_count(data), observed_first=True), settings, heuristic)
+    found = LocalSkeleton(independence_test(data), settings, heuristic)
     found.explore_all()
     return [(names[x], names[y]) for x in range(len(names)) for y in found.adjacent(x) + found.untested[x]]
 
@@ -54,10 +53,13 @@ def mmhc(data):
 
 
 def members(data, targets, method="mmpc", afresh=False):
-    """A copy of the data is new to `local`, which would otherwise reuse the work of earlier calls."""
-    data = copy(data)
-    found = (cdmix.local(copy(data) if afresh else data, target, method=method, jobs=1) for target in targets)
-    return [(one.target, name) for one in found for name in one.variables]
+    data.memo.clear()  # `local` would reuse the work of earlier calls.
+    found = []
+    for target in targets:
+        found += [(target, name) for name in cdmix.local(data, target, method=method, jobs=1).variables]
+        if afresh:
+            data.memo.clear()
+    return found
 
 
 def bnlearn(data, calls, patience=PATIENCE):

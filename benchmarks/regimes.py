@@ -13,7 +13,7 @@ from cdmix.constraint.skeleton import find_skeleton
 from cdmix.data.dataset import Dataset
 from cdmix.independence.g_squared.test import GSquared
 from cdmix.networks.sampling import draw_cases
-from tests.reference.oracle import PlainSearches
+from tests.reference.oracle import OneAtATime
 
 
 def as_observed(data: Dataset, rows=slice(None)) -> GSquared:
@@ -22,7 +22,7 @@ def as_observed(data: Dataset, rows=slice(None)) -> GSquared:
     return GSquared(Dataset(data.states | {"~regime": list(map(str, data.regimes))}, codes))
 
 
-class Pooled(PlainSearches):
+class Pooled(OneAtATime):
     def __init__(self, data: Dataset) -> None:
         self.variables, self.test = data.variables, as_observed(data)
 
@@ -35,7 +35,7 @@ class Stratified(Pooled):
         return self.test.log_p(x, y, [*given, len(self.variables)])
 
 
-class FromEitherSide(PlainSearches):
+class FromEitherSide(OneAtATime):
     """Pools the cases that did not set one end. Independence from either side separates the pair."""
 
     def __init__(self, data: Dataset) -> None:

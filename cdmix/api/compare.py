@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from cdmix.constraint.local.methods import LOCAL_METHODS
+from cdmix.constraint.local.variants import LOCAL_METHODS
 from cdmix.graphs.alignment import aligned, with_intents
 from cdmix.graphs.comparison import compare_graphs, compare_neighbourhood, target_family
 from cdmix.graphs.differences import Comparison

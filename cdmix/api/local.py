@@ -4,20 +4,19 @@ from dataclasses import replace
 from typing import Any
 
 from cdmix.constraint.local.blanket import find_neighbourhood
-from cdmix.constraint.local.methods import LOCAL_METHODS
-from cdmix.constraint.local.neighbourhood import Neighbourhood
-from cdmix.constraint.local.reuse import neighbours_in
+from cdmix.constraint.local.result import Neighbourhood
+from cdmix.constraint.local.skeleton import LocalSkeleton
+from cdmix.constraint.local.variants import LOCAL_METHODS
 from cdmix.constraint.settings import Settings
 from cdmix.graphs.equivalence import untested_notes
+from cdmix.independence.factory import independence_test
 from cdmix.io.data import Source, read
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.names import find_name
-from cdmix.runtime.progress import Progress, no_progress
+from cdmix.runtime.progress import Progress, no_progress, stage
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.threads import thread_count
 from cdmix.search.cautions import compliance_notes
-
-_STEPS, _SEARCH_STEPS = 100, 80  # Of the progress bar. The rest are the classifier's.
 
 
 def local(
@@ -46,16 +45,20 @@ def local(
     target = data.find(str(target))
     settings = Settings(known.constraints(data), alpha=alpha, max_conditioning=max_conditioning, threads=threads)
 
-    def part(start: int, stop: int) -> Progress:
-        return lambda done, total: progress(start + (stop - start) * done // total, _STEPS)
-
-    with neighbours_in(data, settings, LOCAL_METHODS[method].heuristic) as neighbours:
-        found = find_neighbourhood(neighbours, data.index[target], method, part(0, _SEARCH_STEPS))
+    # A loop over targets would repeat most of the searches, so the latest stay with the data. They are taken out while
+    # in use, so that no other thread shares them, and an interrupted search is not kept.
+    heuristic = LOCAL_METHODS[method].heuristic
+    key = heuristic, alpha, max_conditioning, threads, known.required, known.forbidden, known.tiers
+    last_key, skeleton = data.memo.pop("local", (None, None))
+    if key != last_key:
+        skeleton = LocalSkeleton(independence_test(data, threads).remembering(), settings, heuristic)
+    found = find_neighbourhood(skeleton, data.index[target], method, stage(progress, 0, 0.8))
+    data.memo["local"] = key, skeleton
     if LOCAL_METHODS[method].wrapper:
         from cdmix.constraint.local.wrapper import prune  # scikit-learn takes a second to import.
 
-        found = prune(found, data, seed, part(_SEARCH_STEPS, _STEPS))
-    progress(_STEPS, _STEPS)
+        found = prune(found, data, seed, stage(progress, 0.8, 1))
+    stage(progress, 0, 1)(1, 1)
     always_set = untested_notes([name for name in names if name == target] for names in data.targets)
     notes = (*found.notes, *always_set, *compliance_notes(data))
     return replace(found, targets=data.targets, intents=tuple(data.intents.items()), notes=notes)

@@ -1,27 +1,11 @@
 """What knowledge and manipulations say about who can cause whom, for the methods that allow hidden causes."""
 
 import math
-from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 import numpy as np
 
 from cdmix.graphs.knowledge import NO_TIER, Constraints
 from cdmix.independence.protocol import Context, IndependenceTest
-
-Item = TypeVar("Item")
-
-
-def reached(starts: Iterable[Item], onward: Callable[[Item], Iterable[Item]]) -> set[Item]:
-    """The starts, and all that repeated steps lead to."""
-    found = set(starts)
-    waiting = list(found)
-    while waiting:
-        for item in onward(waiting.pop()):
-            if item not in found:
-                found.add(item)
-                waiting.append(item)
-    return found
 
 
 def no_constraints(test: IndependenceTest) -> Constraints:

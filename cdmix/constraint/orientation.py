@@ -1,9 +1,17 @@
 """Orienting edges from findings that may disagree, without ever making a cycle."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from itertools import combinations
 from typing import Literal, NamedTuple
 
+from cdmix.constraint.manipulations import arcs_from_manipulations
+from cdmix.constraint.separation import Separations, Triple
+from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.meek import Arc, PartialGraph, apply_rules
+from cdmix.graphs.traversal import reachable
+from cdmix.independence.protocol import IndependenceTest
 
 Source = Literal["knowledge", "manipulations", "colliders", "rules"]
 
@@ -20,10 +28,11 @@ class Conflict(NamedTuple):
 class Orientation:
     """Arcs are offered in batches, the most trusted first. The order within a batch has no effect."""
 
-    def __init__(self, size: int, edges: Iterable[Arc]) -> None:
-        self.graph = PartialGraph(size, edges)
+    def __init__(self, edges: Iterable[Arc]) -> None:
+        self.graph = PartialGraph(edges)
         self.sources: dict[Arc, Source] = {}
         self.conflicts: dict[frozenset[int], Conflict] = {}  # The first on each edge.
+        self.ambiguous: list[Triple] = []  # Those that may or may not be colliders.
 
     def overruled(self, arc: Arc, source: Source) -> bool:
         """Whether the arc's reverse is in the graph already, which is recorded as a conflict."""
@@ -76,28 +85,55 @@ class Orientation:
         for a, b in arcs:
             added.setdefault(a, set()).add(b)
 
-        def descendants(nodes: Iterable[int]) -> dict[int, set[int]]:
-            children, waiting = {}, list(nodes)
-            while waiting:
-                if (node := waiting.pop()) not in children:
-                    children[node] = self.graph.children[node].union(added.get(node, ()))
-                    waiting += children[node]
-            return children
+        def children(node: int) -> set[int]:
+            return self.graph.children[node].union(added.get(node, ()))
 
-        suspects = _at_or_below_cycles(descendants(added))
-        return [(a, b) for a, b in arcs if a in suspects and a in descendants([b])]
+        try:
+            TopologicalSorter({node: children(node) for node in reachable(added, children)}).prepare()
+        except CycleError:
+            descendants = cache(lambda node: reachable([node], children))
+            return [(a, b) for a, b in arcs if a in descendants(b)]
+        return []
 
 
-def _at_or_below_cycles(children: dict[int, set[int]]) -> set[int]:
-    """What is left after taking away nodes that have no parents, for as long as there are any."""
-    parents = dict.fromkeys(children, 0)
-    for nodes in children.values():
-        for node in nodes:
-            parents[node] += 1
-    roots = [node for node, count in parents.items() if not count]
-    for root in roots:
-        for node in children[root]:
-            parents[node] -= 1
-            if not parents[node]:
-                roots.append(node)
-    return children.keys() - roots
+def orient(
+    separations: Separations, edges: Iterable[Arc], triples: Sequence[Triple], known: Constraints
+) -> Orientation:
+    """PC's orientation: by knowledge, then manipulations, then colliders, then Meek's rules.
+
+    Each triple x, z, y has ends that are not adjacent. It may lack one of its edges, where only part of the graph is
+    known: a collider is an ancestor of neither end, so it still orients the other.
+    """
+    orientation = Orientation(edges)
+    either_way = {(a, b) for a, neighbours in orientation.graph.adjacent.items() for b in neighbours}
+    arcs = {(a, b) for a, b in either_way if not known.allows(b, a)}
+    # Required arcs, tiers and intents cannot form a cycle. Forbidden arcs can, with the edges that were found.
+    from_forbidden = {(a, b) for a, b in arcs if (b, a) in known.forbidden}.difference(known.required)
+    orientation.offer(arcs - from_forbidden, "knowledge")
+    orientation.offer(from_forbidden, "knowledge")
+    orientation.offer(arcs_from_manipulations(separations.skeleton) & either_way, "manipulations")
+    separations.judge(triples)
+    into_colliders = []
+    for x, z, y in triples:
+        found = [arc for arc in ((x, z), (y, z)) if arc in either_way]
+        if (x, z, y) in separations.colliders and _paths_would_show(separations.skeleton.test, (x, z, y)):
+            # A collider is one finding. If better evidence reverses one of its arcs, nothing supports the other.
+            overruled = [orientation.overruled(arc, "colliders") for arc in found]
+            into_colliders += [] if any(overruled) else found
+        elif (x, z, y) not in separations.non_colliders and len(found) == 2:
+            orientation.ambiguous.append((x, z, y))
+    orientation.offer(into_colliders, "colliders")
+    orientation.propagate(unsure=[(x, y) for x, _, y in orientation.ambiguous])
+    return orientation
+
+
+def _paths_would_show(test: IndependenceTest, triple: Triple) -> bool:
+    """Whether each chain or fork through the triple would have both of its arcs in force in some regime.
+
+    Its arcs point at two of the three. None points at a variable that was always set.
+    """
+    if frozenset() in test.regimes:
+        return True
+    names = (test.variables[node] for node in triple)
+    effects = [name for name in names if any(name not in regime for regime in test.regimes)]
+    return all(any(regime.isdisjoint(pair) for regime in test.regimes) for pair in combinations(effects, 2))

@@ -2,26 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations
 from typing import Any
 
-from cdmix.constraint.orientation import Orientation
-from cdmix.constraint.responses import arcs_from_manipulations
-from cdmix.constraint.separation import Separations, Triple
+from cdmix.constraint.orientation import Orientation, orient
+from cdmix.constraint.separation import Separations
 from cdmix.constraint.settings import Settings
 from cdmix.constraint.skeleton import Skeleton, find_skeleton
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import untested_notes
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Constraints
-from cdmix.independence.g_squared.test import GSquared
+from cdmix.independence.factory import independence_test
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
 
 
 def learn_pc(data: Dataset, settings: Settings) -> Graph:
-    """PC with the G² test."""
-    return pc(GSquared(data, settings.threads, observed_first=True), settings)
+    return pc(independence_test(data, settings.threads), settings)
 
 
 def pc(test: IndependenceTest, settings: Settings) -> Graph:
@@ -33,13 +30,7 @@ def pc(test: IndependenceTest, settings: Settings) -> Graph:
     """
     known, names = settings.constraints, test.variables
     skeleton = _skeleton(test, settings)
-    orientation = Orientation(len(names), skeleton.edges())
-    _orient_by_knowledge(orientation, known)
-    orientation.offer(arcs_from_manipulations(skeleton), "manipulations")
-    colliders, ambiguous = _classify_triples(skeleton)
-    _orient_colliders(orientation, colliders)
-    orientation.propagate(unsure=[(x, y) for x, _, y in ambiguous])
-
+    orientation = orient(Separations(skeleton), skeleton.edges(), skeleton.unshielded_triples(), known)
     edges = [(names[a], names[b], "->") for a, b in orientation.graph.arcs()]
     edges += [(names[a], names[b], "--") for a, b in orientation.graph.undirected()]
     targets = tuple(sorted({tuple(sorted(regime.intersection(names))) for regime in test.regimes})) or ((),)
@@ -47,7 +38,7 @@ def pc(test: IndependenceTest, settings: Settings) -> Graph:
     notes = [*untested_notes(targets), *skeleton.notes(), *_conflict_notes(conflicts), *_parent_notes(edges, known)]
     details = {
         "conflicts": conflicts,
-        "ambiguous": [[names[node] for node in triple] for triple in sorted(ambiguous)],
+        "ambiguous": [[names[node] for node in triple] for triple in sorted(orientation.ambiguous)],
         "untested": skeleton.untested_edges(),
     }
     return Graph.of("cpdag", names, edges, targets=targets, notes=tuple(notes), details=details)
@@ -75,50 +66,6 @@ def _skeleton(test: IndependenceTest, settings: Settings) -> Skeleton:
         separators=separators if restricted else None,
         progress=settings.progress,
     )
-
-
-def _orient_by_knowledge(orientation: Orientation, known: Constraints) -> None:
-    edges = orientation.graph.undirected()
-    arcs = {(a, b) for edge in edges for a, b in (edge, edge[::-1]) if not known.allows(b, a)}
-    # Required arcs, tiers and intents cannot form a cycle. Forbidden arcs can, with the edges that were found.
-    from_forbidden = {(a, b) for a, b in arcs if (b, a) in known.forbidden}.difference(known.required)
-    orientation.offer(arcs - from_forbidden, "knowledge")
-    orientation.offer(from_forbidden, "knowledge")
-
-
-def _classify_triples(skeleton: Skeleton) -> tuple[list[Triple], list[Triple]]:
-    """Of the unshielded triples x - z - y, the colliders, and those of which the tests cannot say."""
-    triples, separations = skeleton.unshielded_triples(), Separations(skeleton)
-    separations.judge(triples)
-    regimes, names = skeleton.test.regimes, skeleton.test.variables
-    colliders, ambiguous = [], []
-    for triple in triples:
-        if triple in separations.colliders and _paths_would_show(regimes, [names[node] for node in triple]):
-            colliders.append(triple)
-        elif triple not in separations.non_colliders:
-            ambiguous.append(triple)
-    return colliders, ambiguous
-
-
-def _paths_would_show(regimes: Sequence[frozenset[str]], triple: list[str]) -> bool:
-    """Whether each chain or fork through the triple would have both of its arcs in force in some regime.
-
-    Its arcs point at two of the three. None points at a variable that was always set.
-    """
-    if frozenset() in regimes:
-        return True
-    effects = [name for name in triple if any(name not in regime for regime in regimes)]
-    return all(any(regime.isdisjoint(pair) for regime in regimes) for pair in combinations(effects, 2))
-
-
-def _orient_colliders(orientation: Orientation, colliders: list[Triple]) -> None:
-    arcs = []
-    for x, z, y in colliders:
-        # A collider is one finding. If better evidence reverses one of its arcs, nothing supports the other.
-        overruled = [orientation.overruled(arc, "colliders") for arc in ((x, z), (y, z))]
-        if not any(overruled):
-            arcs += [(x, z), (y, z)]
-    orientation.offer(arcs, "colliders")
 
 
 def _conflicts(orientation: Orientation, names: Sequence[str]) -> list[dict[str, Any]]:
@@ -156,4 +103,4 @@ def _parent_notes(edges: list[tuple[str, str, str]], known: Constraints) -> list
     over = sorted(
         name for name, count in parents.items() if known.max_parents is not None and count > known.max_parents
     )
-    return [f"The tests leave {listed(over)} with more parents than --max-parents allows."] if over else []
+    return [f"The tests leave {listed(over)} with more parents than `max_parents=` allows."] if over else []

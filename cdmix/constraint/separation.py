@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from cdmix.constraint.skeleton import Pair, Skeleton
-from cdmix.independence.protocol import Query
+from cdmix.independence.protocol import SepsetQuery
 
 Triple = tuple[int, int, int]  # The two ends, and between them the variable in question.
 _CLEAR_FALL = math.log(10)  # A p-value that falls this far shows a collider, even if it stays above alpha.
@@ -16,13 +16,13 @@ class Separations:
     In x, z, y, a `non_collider` z is needed to separate x from y, so it causes one of them or selection. A `collider`
     makes them dependent again, so it causes none of the three. A triple may be neither: in a weak chain the ends look
     independent with z and without it. Nor is anything made of an edge that could never be tested, which is more often
-    false than true. Both sets hold each triple in both directions.
+    false than true. Both hold each triple in both directions.
     """
 
     def __init__(self, skeleton: Skeleton) -> None:
         self.skeleton = skeleton
         self.sets: dict[Pair, tuple[int, ...] | None] = {}
-        self.colliders: set[Triple] = set()
+        self.colliders: dict[Triple, float] = {}  # With the log p-value of the ends, once z is given too.
         self.non_colliders: set[Triple] = set()
         self._judged: set[Triple] = set()
 
@@ -32,8 +32,9 @@ class Separations:
         new = sorted(usable - self._judged)
         if not new:
             return
-        self._judged.update(new)
         self.sets |= self.skeleton.separating_sets((x, y) for x, _, y in new if (x, y) not in self.sets)
+        new = [(x, z, y) for x, z, y in new if (x, y) in self.sets]  # A local skeleton may find the others later.
+        self._judged.update(new)
         suspects = []
         for x, z, y in new:
             given = self.sets[x, y]
@@ -42,10 +43,10 @@ class Separations:
             elif given is not None:
                 suspects.append((x, z, y, given))
         test, log_alpha = self.skeleton.test, math.log(self.skeleton.alpha)
-        answers = test.search([Query(x, y, forced=(*given, z)) for x, z, y, given in suspects])
+        answers = test.search([SepsetQuery(x, y, forced=(*given, z)) for x, z, y, given in suspects])
         for (x, z, y, given), (log_p, _) in zip(suspects, answers, strict=True):
             if log_p <= log_alpha or (log_p <= -_CLEAR_FALL and log_p <= test.log_p(x, y, given) - _CLEAR_FALL):
-                self.colliders |= {(x, z, y), (y, z, x)}
+                self.colliders[x, z, y] = self.colliders[y, z, x] = log_p
 
     def unshielded_colliders(self) -> list[Triple]:
         """The colliders x - z - y of the skeleton as it now is, in both directions."""

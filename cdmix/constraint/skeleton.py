@@ -8,14 +8,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
-from cdmix.independence.protocol import MOST_GIVEN, IndependenceTest, Query
+from cdmix.independence.protocol import MOST_GIVEN, IndependenceTest, SepsetQuery
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed
-from cdmix.runtime.progress import Progress, no_progress
+from cdmix.runtime.progress import Progress, no_progress, stage
 
 Pair = tuple[int, int]  # The lower node comes first.
 Pools = list[list[int]]
@@ -25,7 +24,6 @@ Pools = list[list[int]]
 MOST_SUBSETS = 10_000
 _ALWAYS_TRIED = 2
 MOST_ASSOCIATED = 5_000_000  # Pairs. Each takes some 500 bytes and hundreds of tests.
-_STEPS = 1000
 
 
 @dataclass
@@ -35,7 +33,7 @@ class Skeleton:
     test: IndependenceTest
     alpha: float
     max_conditioning: int | None
-    adjacent: list[set[int]]
+    adjacent: dict[int, set[int]]
     untested: list[Pair] = field(default_factory=list)  # Edges whose tests ended for lack of cases.
     # Each variable's neighbours by those edges that had too few cases even for the empty set.
     never_tested: defaultdict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
@@ -45,13 +43,13 @@ class Skeleton:
     _excluded: set[Pair] = field(default_factory=set)
 
     def edges(self) -> list[Pair]:
-        return [(x, y) for x, neighbours in enumerate(self.adjacent) for y in sorted(neighbours) if x < y]
+        return [(x, y) for x, neighbours in self.adjacent.items() for y in sorted(neighbours) if x < y]
 
     def unshielded_triples(self) -> list[tuple[int, int, int]]:
         """Each x - z - y with x < y, and x and y not adjacent."""
         return [
             (x, z, y)
-            for z, neighbours in enumerate(self.adjacent)
+            for z, neighbours in self.adjacent.items()
             for x in sorted(neighbours)
             for y in sorted(neighbours - self.adjacent[x])
             if x < y
@@ -74,10 +72,10 @@ class Skeleton:
         for x, y in sets:
             if size := self._removed_at.get((x, y)):
                 pools = self._pools[size - 1]
-                queries.append(Query(x, y, pools[x], pools[y], (), size, size))
+                queries.append(SepsetQuery(x, y, pools[x], pools[y], (), size, size))
             elif (x, y) in self._excluded:
                 largest = min(self.largest_from(x), self.largest_from(y))
-                queries.append(Query(x, y, sorted(self.adjacent[x]), sorted(self.adjacent[y]), (), 1, largest))
+                queries.append(SepsetQuery(x, y, sorted(self.adjacent[x]), sorted(self.adjacent[y]), (), 1, largest))
         for query, found in zip(queries, self.test.search(queries, self.alpha), strict=True):
             sets[query.x, query.y] = found.given if found.log_p > math.log(self.alpha) else None
         return sets
@@ -94,7 +92,7 @@ class Skeleton:
             names = listed([self.test.variables[node] for node in sorted(self._crowded)])
             notes.append(
                 f"Some sets of {min(self._crowded.values())} or more neighbours of {names} were too many to try, "
-                "so some edges there may be indirect. Give --max-conditioning to try them."
+                "so some edges there may be indirect. Give `max_conditioning=` to try them."
             )
         return notes
 
@@ -115,12 +113,12 @@ def find_skeleton(
     `separators(member, node)` says which neighbours of a node its conditioning sets may draw on; by default, all.
     """
     log_alpha, kept = math.log(alpha), {(min(pair), max(pair)) for pair in required}
-    skeleton = Skeleton(test, alpha, max_conditioning, [])
-    associated = test.associated_pairs(alpha, partial(_report, progress, 0))
+    skeleton = Skeleton(test, alpha, max_conditioning, {})
+    associated = test.associated_pairs(alpha, _stage(progress, 0))
     if len(associated.x) > MOST_ASSOCIATED:
         raise InputError(
             f"{len(associated.x):,} pairs of variables are associated, or have too few cases to test, which is over "
-            f"this method's limit of {MOST_ASSOCIATED:,}. Lower --alpha, choose --columns, or use --method mmhc."
+            f"this method's limit of {MOST_ASSOCIATED:,}. Lower `alpha=`, choose `columns=`, or use `method='mmhc'`."
         )
     # Strongest first, since the neighbours that say most about a variable are the likeliest to separate it.
     order = np.argsort(associated.log_p, kind="stable")
@@ -145,8 +143,8 @@ def find_skeleton(
         undecided = [(x, y) for x, y in undecided if _offers(pools[x], y, size) or _offers(pools[y], x, size)]
         if not undecided:
             break
-        queries = [Query(x, y, pools[x], pools[y], (), size, size) for x, y in undecided]
-        answers = test.search(queries, alpha, first=True, progress=partial(_report, progress, size))
+        queries = [SepsetQuery(x, y, pools[x], pools[y], (), size, size) for x, y in undecided]
+        answers = test.search(queries, alpha, first=True, progress=_stage(progress, size))
         # A neighbour with too many states to test against is tried on its own, but would swamp any larger set.
         dropped = never_tested.copy() if size == 1 else []
         for (x, y), found in zip(undecided, answers, strict=True):
@@ -157,11 +155,11 @@ def find_skeleton(
                 skeleton.untested.append((x, y))
         undecided = [pair for pair, found in zip(undecided, answers, strict=True) if found.log_p <= log_alpha]
         neighbours = _without(neighbours, dropped)
-    skeleton.adjacent = [set(nodes) for nodes in neighbours]
+    skeleton.adjacent = {node: set(others) for node, others in enumerate(neighbours)}
     for node, others in skeleton.never_tested.items():
         skeleton.adjacent[node] |= others
     skeleton.untested.sort()
-    progress(_STEPS, _STEPS)
+    stage(progress, 0, 1)(1, 1)
     return skeleton
 
 
@@ -199,6 +197,6 @@ def _too_many(members: int, size: int) -> bool:
     return math.comb(members, min(size, members // 2)) > MOST_SUBSETS
 
 
-def _report(progress: Progress, size: int, done: int, total: int) -> None:
+def _stage(progress: Progress, size: int) -> Progress:
     """How many sizes there will be is not known, so each takes half of what is left of the bar."""
-    progress(int(_STEPS * (1 - (2 - done / total) / 2 ** (size + 1))), _STEPS)
+    return stage(progress, 1 - 0.5**size, 1 - 0.5 ** (size + 1))

@@ -86,6 +86,11 @@ class Dataset:
             targeted[[self.index[name] for name in regime.targets if name in self.index], place] = True
         return _frozen(targeted)
 
+    @cached_property
+    def memo(self) -> dict[str, Any]:
+        """Work that a function keeps for its next call on these cases, by its name. Clearing it changes no result."""
+        return {}
+
     def find(self, name: str) -> str:
         """The variable that a typed name stands for."""
         return find_name(name, self.index, "a variable in the data")

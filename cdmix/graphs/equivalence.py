@@ -20,7 +20,7 @@ def equivalence_class(dag: Graph, targets: Targets | None = None, constraints: C
     names = dag.variables
     index = {name: i for i, name in enumerate(names)}
     arcs = [(index[source], index[target]) for source, target, _ in dag.edges]
-    graph = PartialGraph(len(names), arcs)
+    graph = PartialGraph(arcs)
     parents: list[set[int]] = [set() for _ in names]
     for a, b in arcs:
         parents[b].add(a)

@@ -1,5 +1,6 @@
 """Meek's (1995) four rules. Each says whether an undirected edge a -- b must be a -> b."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import combinations
 
@@ -7,16 +8,16 @@ Arc = tuple[int, int]
 
 
 class PartialGraph:
-    """A sparse graph on the nodes 0 to size - 1. Edges start undirected; `neighbours` holds those that still are."""
+    """Edges start undirected; `neighbours` holds those that still are. A node with no edge takes no room."""
 
-    def __init__(self, size: int, edges: Iterable[Arc]) -> None:
-        self.adjacent: list[set[int]] = [set() for _ in range(size)]
+    def __init__(self, edges: Iterable[Arc]) -> None:
+        self.adjacent: defaultdict[int, set[int]] = defaultdict(set)
         for a, b in edges:
             self.adjacent[a].add(b)
             self.adjacent[b].add(a)
-        self.neighbours = [nodes.copy() for nodes in self.adjacent]
-        self.parents: list[set[int]] = [set() for _ in range(size)]
-        self.children: list[set[int]] = [set() for _ in range(size)]
+        self.neighbours = defaultdict(set, {node: others.copy() for node, others in self.adjacent.items()})
+        self.parents: defaultdict[int, set[int]] = defaultdict(set)
+        self.children: defaultdict[int, set[int]] = defaultdict(set)
 
     def orient(self, a: int, b: int) -> None:
         """Turn a -- b into a -> b."""
@@ -26,10 +27,10 @@ class PartialGraph:
         self.parents[b].add(a)
 
     def arcs(self) -> list[Arc]:
-        return [(a, b) for a, children in enumerate(self.children) for b in sorted(children)]
+        return sorted((a, b) for a, children in self.children.items() for b in children)
 
     def undirected(self) -> list[Arc]:
-        return [(a, b) for a, neighbours in enumerate(self.neighbours) for b in sorted(neighbours) if a < b]
+        return sorted((a, b) for a, neighbours in self.neighbours.items() for b in neighbours if a < b)
 
 
 def avoids_new_collider(graph: PartialGraph, a: int, b: int) -> bool:
@@ -64,7 +65,7 @@ def apply_rules(
 
     `after` is the one arc that was oriented since the rules were last applied, which saves looking elsewhere.
     """
-    waiting = _affected(graph, *after) if after else set(range(len(graph.adjacent)))
+    waiting = _affected(graph, *after) if after else set(graph.adjacent)
     while waiting:
         nodes, waiting = sorted(waiting), set()
         for node in nodes:

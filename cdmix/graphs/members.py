@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cdmix.graphs.graph import Edge, Graph, causal_order
 from cdmix.graphs.meek import Arc, PartialGraph, apply_rules
+from cdmix.graphs.traversal import reachable
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed
 
@@ -24,7 +25,7 @@ def one_member(graph: Graph, *, add_colliders: bool = False) -> Graph:
     partial = _partial_graph(graph)
     adjacent, neighbours, children = partial.adjacent, partial.neighbours, partial.children
     arcs: list[Arc] = []
-    waiting = list(range(1 - len(adjacent), 1))  # Negated, so that the last name is the first sink to be tried.
+    waiting = list(range(1 - len(graph.variables), 1))  # Negated, so that the last name is the first sink to be tried.
 
     def gaps(sink: int) -> Iterator[int]:
         """For each edge that would be turned into the sink, the new colliders that it would be part of."""
@@ -35,7 +36,7 @@ def one_member(graph: Graph, *, add_colliders: bool = False) -> Graph:
             sink = -heapq.heappop(waiting)
             if children[sink] or any(gaps(sink)):
                 continue
-        elif add_colliders and (sinks := [i for i, others in enumerate(adjacent) if others and not children[i]]):
+        elif add_colliders and (sinks := [i for i in sorted(adjacent) if adjacent[i] and not children[i]]):
             sink = min(reversed(sinks), key=lambda node: sum(gaps(node)))
         else:
             break
@@ -129,7 +130,7 @@ class Members:
         if self._work > MOST_WORK:
             raise InputError("the class has too many connected undirected edges to count its DAGs. Give a DAG.")
         for root in range(piece.size):
-            partial = PartialGraph(piece.size, edges)
+            partial = PartialGraph(edges)
             for arc in piece.arcs:
                 partial.orient(*arc)
             for other in sorted(partial.neighbours[root]):
@@ -152,13 +153,9 @@ class Members:
 
 def _undirected_groups(partial: PartialGraph) -> Iterator[set[int]]:
     seen: set[int] = set()
-    for start, neighbours in enumerate(partial.neighbours):
-        if neighbours and start not in seen:
-            group, waiting = {start}, [start]
-            while waiting:
-                new = partial.neighbours[waiting.pop()] - group
-                group |= new
-                waiting.extend(new)
+    for start, _ in partial.undirected():
+        if start not in seen:
+            group = reachable([start], partial.neighbours.__getitem__)
             seen |= group
             yield group
 
@@ -170,7 +167,7 @@ def _partial_graph(graph: Graph) -> PartialGraph:
     if graph.kind in ("pag", "ancestral"):
         raise InputError(f"a graph of the kind '{graph.kind}' states ancestry, not direct causes. Give a DAG or class.")
     index = {name: i for i, name in enumerate(graph.variables)}
-    partial = PartialGraph(len(index), ((index[a], index[b]) for a, b, _ in graph.edges))
+    partial = PartialGraph((index[a], index[b]) for a, b, _ in graph.edges)
     for a, b, type in graph.edges:
         if type == "->":
             partial.orient(index[a], index[b])

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import combinations
 
 from cdmix.graphs.graph import Edge, Graph, causal_order
+from cdmix.graphs.traversal import reachable
 
 
 class _Ancestry:
@@ -48,15 +49,12 @@ def maximal_ancestral_graph(dag: Graph, kept: Collection[str]) -> Graph:
             reached.setdefault(hidden, set()).add(name)
 
     def confounded_with(start: str, among: int) -> set[str]:
-        found, waiting = {start}, [start]
-        passed: set[str] = set()
-        while waiting:
-            for hidden in sources[waiting.pop()] - visible - passed:
-                passed.add(hidden)
-                new = {name for name in reached[hidden] - found if ancestry.bit[name] & among}
-                found |= new
-                waiting.extend(new)
-        return found
+        def onward(name: str) -> set[str]:
+            if name in visible:
+                return sources[name] - visible
+            return {other for other in reached[name] if ancestry.bit[other] & among}
+
+        return reachable([start], onward) & visible
 
     def partners(b: str) -> Iterator[str]:
         for collider in confounded_with(b, ancestry.above[b]):

@@ -19,11 +19,16 @@ the context's two regimes. Only those regimes' cases are used.
 NaN fails both comparisons, so write the one for which you need evidence. A constant is independent of everything.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol, Self
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple, Self
+
+import numpy as np
 
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.progress import Progress
+from cdmix.runtime.progress import Progress, no_progress
 
 MOST_GIVEN = 64  # No conditioning set is larger.
 MOST_UNTESTABLE = 1024  # The sets with too few cases that a search remembers for one query.
@@ -47,11 +52,11 @@ def contexts_of(cases: Mapping[frozenset[str], int]) -> tuple[Context, ...]:
     return tuple(Context(regime, baseline) for regime in cases if regime != baseline)
 
 
-class Query(NamedTuple):
+class SepsetQuery(NamedTuple):
     """Test x and y given `forced` and each subset of `pool`, or of `other_pool`, with `smallest` to `largest` members.
 
     The sizes do not count `forced`. Pools may hold x, y or members of `forced`, which are passed over, so one list of
-    neighbours can serve many queries; that is also the fastest way. `Query(x, y, forced=given)` is a single test.
+    neighbours can serve many queries; that is also the fastest way. `SepsetQuery(x, y, forced=given)` is a single test.
     """
 
     x: int
@@ -63,7 +68,7 @@ class Query(NamedTuple):
     largest: int = MOST_GIVEN
 
 
-class Found(NamedTuple):
+class Sepset(NamedTuple):
     """The weakest association that a search met. It is (NaN, ()) if there was no test that could be made."""
 
     log_p: float
@@ -78,35 +83,136 @@ class Pairs(NamedTuple):
     log_p: Floats
 
 
-class IndependenceTest(Protocol):
-    """A call costs some 30 microseconds before its first test, so ask for much at once. Call from one thread only."""
+class Sweep(NamedTuple):
+    """Test x against `variables[fixed:]`, given `newest` alone, and then with each of `variables[:pool]`.
+
+    Once a variable is separated from x, it is neither tested nor conditioned on. Where there are too few cases for a
+    set, there are too few for those that hold it. So a variable that cannot be tested given `newest` is left at that,
+    and `barred` has for each variable a bit for each place in the pool to pass over. The pool must be under 63.
+    """
+
+    x: int
+    newest: int
+    pool: int
+    fixed: int
+    variables: list[int]
+    barred: list[int]
+
+
+class Swept(NamedTuple):
+    """For each variable of a sweep."""
+
+    highest: list[float]  # Of its log p-values, or -inf where no test was made.
+    untestable: list[bool]  # Whether it met a set that there were too few cases for.
+
+
+class IndependenceTest(ABC):
+    """A test needs only `log_ps` and `where_set`. The other calls ask for much at once, so that it may override them.
+
+    Call from one thread only.
+    """
 
     variables: tuple[str, ...]
-    regimes: tuple[frozenset[str], ...]  # Those that have cases. They may name variables that were not kept.
+    regimes: tuple[frozenset[str], ...]  # The targets of those that have cases. Some may not have been measured.
     contexts: tuple[Context, ...]
+    _answers: dict[Hashable, Sepset] | None = None
 
-    def log_p(self, x: int, y: int, given: Sequence[int] = ()) -> float:
-        """One test."""
-
+    @abstractmethod
     def log_ps(self, x: int, candidates: Sequence[int] | Ints, given: Sequence[int] = ()) -> Floats:
         """A node against each of some variables, none of which is x or in `given`."""
 
-    def associated_pairs(self, alpha: float, progress: Progress | None = None) -> Pairs:
+    @abstractmethod
+    def where_set(self, variable: int) -> Self:
+        """The test on only those cases that manipulated the variable. It has no contexts, and remembers nothing."""
+
+    def log_p(self, x: int, y: int, given: Sequence[int] = ()) -> float:
+        return float(self.log_ps(max(x, y), [min(x, y)], given)[0])
+
+    def associated_pairs(self, alpha: float, progress: Progress = no_progress) -> Pairs:
         """The pairs of variables that the empty set does not separate: the dependent, and the untestable."""
+        size, rows = len(self.variables), []
+        for x in range(size):
+            log_ps = self.log_ps(x, np.arange(x + 1, size))
+            kept = np.flatnonzero(~(log_ps > math.log(alpha)))
+            rows.append((np.full(len(kept), x), x + 1 + kept, log_ps[kept]))
+            progress(x + 1, size)
+        return Pairs(*map(np.concatenate, zip(*rows, strict=True)))
 
     def search(
-        self, queries: Sequence[Query], alpha: float = 1.0, *, first: bool = False, progress: Progress | None = None
-    ) -> list[Found]:
+        self,
+        queries: Sequence[SepsetQuery],
+        alpha: float = 1.0,
+        *,
+        first: bool = False,
+        progress: Progress = no_progress,
+    ) -> list[Sepset]:
         """For each query, the set with the highest p-value. Ties go to the smaller set, and then by name.
 
         Sizes are tried in turn, up to the first at which some set separates (p > alpha) or none can be tested. So a
-        `Found` with `log_p > log(alpha)` is the separating set by size, then p-value, then name. Any other is the
+        `Sepset` with `log_p > log(alpha)` is the separating set by size, then p-value, then name. Any other is the
         weakest association over all the subsets, which is what the default alpha always gives. A set is passed over if
         it holds a smaller one that could not be tested.
 
         `first` stops at the first set that separates, in the pools' own order. That is much faster, and as good for
         learning whether there is one. Put the likeliest members first.
         """
+        if (answers := self._answers) is None:
+            return self._search(queries, alpha, first, progress)
+        keys = [(alpha, first, q.x, q.y, tuple(q.pool), tuple(q.other_pool), tuple(q.forced), *q[5:]) for q in queries]
+        new = {key: query for key, query in zip(keys, queries, strict=True) if key not in answers}
+        answers.update(zip(new, self._search(list(new.values()), alpha, first, progress), strict=True))
+        return [answers[key] for key in keys]
 
-    def where_set(self, variable: int) -> Self:
-        """The test on only those cases that manipulated the variable, where it has no causes. It has no contexts."""
+    def remembering(self) -> Self:
+        """Make `search` keep its answers, for a caller that asks the same again and again."""
+        self._answers = {}
+        return self
+
+    def sweep(self, sweeps: Sequence[Sweep], alpha: float) -> list[Swept]:
+        return [self._sweep_one(sweep, alpha) for sweep in sweeps]
+
+    def _search(self, queries: Sequence[SepsetQuery], alpha: float, first: bool, progress: Progress) -> list[Sepset]:
+        found = []
+        for query in queries:
+            found.append(self._search_one(query, math.log(alpha), first))
+            progress(len(found), len(queries))
+        return found
+
+    def _search_one(self, query: SepsetQuery, log_alpha: float, first: bool) -> Sepset:
+        x, y, pool, other_pool, forced, smallest, largest = query
+        pools = [[member for member in members if member not in (x, y, *forced)] for members in (pool, other_pool)]
+        made: list[Sepset] = []
+        untestable: list[set[int]] = []
+        for size in range(smallest, min(largest, max(map(len, pools))) + 1):
+            before = len(made)
+            # In this order, every subset of a pool's first members comes before any that has a later one.
+            subsets = (picks for members in pools for picks in reversed([*combinations(members[::-1], size)]))
+            for given in dict.fromkeys(tuple(sorted([*forced, *picks])) for picks in subsets):
+                if any(smaller.issubset(given) for smaller in untestable):
+                    continue
+                if math.isnan(log_p := self.log_p(x, y, given)):
+                    untestable.append(set(given))
+                elif first and log_p > log_alpha:
+                    return Sepset(log_p, given)
+                else:
+                    made.append(Sepset(log_p, given))
+            if len(made) == before or any(found.log_p > log_alpha for found in made):
+                break
+        return min(made, key=lambda found: (-found.log_p, len(found.given), found.given), default=Sepset(math.nan, ()))
+
+    def _sweep_one(self, sweep: Sweep, alpha: float) -> Swept:
+        x, newest, pool, fixed, variables, barred = sweep
+        log_alpha, highest, untestable = math.log(alpha), [-math.inf] * len(variables), [False] * len(variables)
+
+        def test_given(given: list[int], places: Sequence[int]) -> None:
+            for i, log_p in zip(places, self.log_ps(x, [variables[i] for i in places], given).tolist(), strict=True):
+                highest[i] = max(highest[i], log_p)  # Which passes over NaN.
+                untestable[i] |= math.isnan(log_p)
+
+        test_given([newest], range(fixed, len(variables)))
+        playing = [i for i in range(fixed, len(variables)) if not untestable[i]]
+        for other in range(pool):
+            if highest[other] <= log_alpha:
+                places = [i for i in playing if i != other and highest[i] <= log_alpha and not barred[i] >> other & 1]
+                test_given([variables[other], newest], places)
+        return Swept(highest, untestable)

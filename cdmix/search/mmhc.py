@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdmix.constraint.local.neighbours import Neighbours
+from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.settings import Settings
 from cdmix.counting.cells import Index
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
-from cdmix.independence.g_squared.sweeps import SweepingGSquared
+from cdmix.independence.factory import independence_test
+from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.errors import InputError
+from cdmix.runtime.progress import stage
 from cdmix.search.greedy import TABU_LENGTH, greedy_search
 from cdmix.search.methods import dag_of
 from cdmix.search.space import Space
-
-_STEPS, _SKELETON_STEPS = 1000, 800
 
 MOST_ASSOCIATED = 25_000_000  # Pairs. Chance alone gives half as many among 50,000 variables.
 MOST_UNTESTED = 2_000_000
@@ -24,23 +24,23 @@ _PROBES = 50
 
 
 def learn_mmhc(data: Dataset, settings: Settings) -> Graph:
-    def climbing(done: int, total: int) -> None:
-        settings.progress(_SKELETON_STEPS + (_STEPS - _SKELETON_STEPS) * done // total, _STEPS)
-
     space = Space.of(settings.constraints, _skeleton(data, settings))
-    return dag_of(greedy_search(Index.of(data), space, replace(settings, progress=climbing), TABU_LENGTH), data)
+    return dag_of(
+        greedy_search(Index.of(data), space, replace(settings, progress=stage(settings.progress, 0.8, 1)), TABU_LENGTH),
+        data,
+    )
 
 
 def _skeleton(data: Dataset, settings: Settings) -> list[list[int]]:
     """A pair that has too few cases for a test is left for the score to judge."""
-    test = SweepingGSquared(data, settings.threads, observed_first=True)
+    test = independence_test(data, settings.threads)
     _check_size(test, settings.alpha)
-    found = Neighbours(test, settings)
-    found.explore_all(lambda done, total: settings.progress(_SKELETON_STEPS * done // total, _STEPS))
+    found = LocalSkeleton(test, settings)
+    found.explore_all(stage(settings.progress, 0, 0.8))
     return [found.adjacent(x) + found.untested[x] for x in range(len(data.variables))]
 
 
-def _check_size(test: SweepingGSquared, alpha: float) -> None:
+def _check_size(test: IndependenceTest, alpha: float) -> None:
     """Refuse data whose pairs would not fit in memory, judging by a few variables so as to do it at once."""
     size = len(test.variables)
     pairs = math.comb(size, 2)
@@ -51,10 +51,10 @@ def _check_size(test: SweepingGSquared, alpha: float) -> None:
     if (untested := pairs * np.isnan(log_ps).mean()) > MOST_UNTESTED:
         raise InputError(
             f"there are too few cases to test about {untested:,.0f} pairs of variables, and the limit for mmhc is "
-            f"{MOST_UNTESTED:,}. Add cases, merge rare states, or choose variables with --columns."
+            f"{MOST_UNTESTED:,}. Add cases, merge rare states, or choose variables with `columns=`."
         )
     if (associated := pairs * (log_ps <= math.log(alpha)).mean()) > MOST_ASSOCIATED:
         raise InputError(
             f"about {associated:,.0f} pairs of variables are associated, and the limit for mmhc is "
-            f"{MOST_ASSOCIATED:,}. Lower --alpha, choose variables with --columns, or use `cdmix local`."
+            f"{MOST_ASSOCIATED:,}. Lower `alpha=`, choose variables with `columns=`, or use the local methods."
         )

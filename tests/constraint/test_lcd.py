@@ -6,13 +6,13 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from tests.discovery.test_fci import TABLES, constraints_of, oracle_of, shown
 
 import cdmix
 from cdmix.api.simulate import simulate
 from cdmix.constraint.lcd import lcd
 from cdmix.graphs.graph import Graph, causal_order
 from cdmix.independence.g_squared.test import GSquared
+from tests.constraint.test_fci import TABLES, constraints_of, oracle_of, shown
 from tests.reference.ancestral import false_marks
 from tests.reference.dags import random_dag, random_targets
 from tests.reference.oracle import Oracle

@@ -6,7 +6,6 @@ import random
 import weakref
 from collections import Counter
 from copy import copy
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -15,15 +14,15 @@ from scipy.stats import false_discovery_control
 
 import cdmix
 from cdmix.api.local import local
-from cdmix.constraint.local.candidates import Rules, find_candidates
 from cdmix.constraint.local.false_discoveries import screen
-from cdmix.constraint.local.methods import LOCAL_METHODS
-from cdmix.constraint.local.neighbourhood import Member, Neighbourhood
-from cdmix.constraint.local.neighbours import Neighbours
+from cdmix.constraint.local.parents_children import SearchRules, find_candidates
+from cdmix.constraint.local.result import Member, Neighbourhood
+from cdmix.constraint.local.skeleton import LocalSkeleton
+from cdmix.constraint.local.variants import LOCAL_METHODS
 from cdmix.constraint.local.wrapper import prune
 from cdmix.constraint.settings import Settings
-from cdmix.independence.g_squared.sweeps import Sweep, SweepingGSquared, run_sweeps
 from cdmix.independence.g_squared.test import GSquared
+from cdmix.independence.protocol import IndependenceTest, Sweep
 from tests.reference.dags import random_dag, random_network
 from tests.reference.local import candidates
 
@@ -58,7 +57,7 @@ def test_searches_in_lockstep_agree_with_the_published_algorithms(heuristic):
         for x in range(7):
             ranked = sorted((test.log_p(x, y), y) for y in range(7) if y != x)
             associated[x] = {y: log_p for log_p, y in ranked if log_p <= math.log(0.01)}
-        for x, found in find_candidates(test, associated, {}, Rules(heuristic, 0.01, None)).items():
+        for x, found in find_candidates(test, associated, {}, SearchRules(heuristic, 0.01, None)).items():
             assert set(found.members) == candidates(test, x, 0.01, heuristic)
 
 
@@ -91,13 +90,13 @@ def assert_same_answers(plain, compiled):
 
 
 def test_compiled_sweeps_agree_with_one_test_at_a_time(alarm, monkeypatch):
-    monkeypatch.setattr("cdmix.independence.g_squared.sweeps._WORTH_THREADS", 0)
+    monkeypatch.setattr("cdmix.independence.g_squared.test._WORTH_THREADS", 0)
     rng, answers = random.Random(0), []
     for data in kinds_of_data(alarm):
         sweeps = list(random_sweeps(rng))
-        plain = run_sweeps(GSquared(data), sweeps, 0.01)
+        plain = IndependenceTest.sweep(GSquared(data), sweeps, 0.01)
         for threads in 1, 2:
-            assert_same_answers(plain, run_sweeps(SweepingGSquared(data, threads), sweeps, 0.01))
+            assert_same_answers(plain, GSquared(data, threads).sweep(sweeps, 0.01))
         answers += [pair for swept in plain for pair in zip(*swept, strict=True)]
     outcomes = Counter("untestable" if untestable else log_p > math.log(0.01) for log_p, untestable in answers)
     assert min(outcomes["untestable"], outcomes[True], outcomes[False]) > 100
@@ -113,15 +112,17 @@ def test_a_sweep_lets_clear_dependence_in_the_observed_cases_stand(alarm):
         return np.where(first < math.log(0.01 * 0.01), first, mixed.log_ps(*question))
 
     sweeps = list(random_sweeps(random.Random(1)))
-    plain = run_sweeps(SimpleNamespace(log_ps=log_ps), sweeps, 0.01)
-    assert_same_answers(plain, run_sweeps(SweepingGSquared(data, observed_first=True), sweeps, 0.01))
-    assert plain != run_sweeps(mixed, sweeps, 0.01)
+    in_turn = copy(mixed)
+    in_turn.log_ps = log_ps
+    plain = IndependenceTest.sweep(in_turn, sweeps, 0.01)
+    assert_same_answers(plain, GSquared(data, observed_first=True).sweep(sweeps, 0.01))
+    assert plain != mixed.sweep(sweeps, 0.01)
 
 
 def test_earlier_calls_do_not_change_a_result(alarm):
     data = cdmix.simulate(alarm, observe=2000, manipulate={"CO": 500, "VENTLUNG": 500})
     requests = [{"method": "mmmb"}, {"alpha": 0.1}, {"knowledge": cdmix.Knowledge(required=[("FIO2", "HR")])}, {}]
-    alone = [local(copy(data), target, **request) for request in requests for target in data.variables]
+    alone = [local(data.changed(), target, **request) for request in requests for target in data.variables]
     assert [local(data, target, **request) for request in requests for target in data.variables] == alone
 
 
@@ -150,7 +151,7 @@ def test_the_screen_is_benjamini_and_hochbergs_rule():
 
 
 def test_exploring_one_variable_finds_what_exploring_all_does(cases):
-    one, every = (Neighbours(GSquared(cases), Settings(cdmix.Knowledge().constraints(cases))) for _ in range(2))
+    one, every = (LocalSkeleton(GSquared(cases), Settings(cdmix.Knowledge().constraints(cases))) for _ in range(2))
     every.explore_all()
     for x in range(37):
         one.explore([x])

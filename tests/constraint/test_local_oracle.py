@@ -6,8 +6,8 @@ from itertools import permutations
 import pytest
 
 from cdmix.constraint.local.blanket import find_neighbourhood
-from cdmix.constraint.local.methods import LOCAL_METHODS
-from cdmix.constraint.local.neighbours import Neighbours
+from cdmix.constraint.local.skeleton import LocalSkeleton
+from cdmix.constraint.local.variants import LOCAL_METHODS
 from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import equivalence_class
@@ -23,7 +23,7 @@ def settings_for(dag, knowledge=None, **settings):
 
 
 def found_by(test, target, method, settings):
-    neighbours = Neighbours(test, settings, LOCAL_METHODS[method].heuristic)
+    neighbours = LocalSkeleton(test, settings, LOCAL_METHODS[method].heuristic)
     return find_neighbourhood(neighbours, test.variables.index(target), method)
 
 
@@ -84,7 +84,7 @@ def test_true_knowledge_keeps_the_sets_true_and_orients_what_it_names():
 
 def test_the_symmetry_check_removes_a_descendant_that_the_targets_own_search_keeps():
     dag = dag_of("T>C S>C C>D S>D")
-    found = Neighbours(Oracle(dag), settings_for(dag))
+    found = LocalSkeleton(Oracle(dag), settings_for(dag))
     found.explore_all()
     c, d, _, t = range(4)
     assert set(found.candidates[t]) == {c, d}
@@ -118,7 +118,7 @@ def test_too_many_causes_are_searched_in_part_and_that_is_said():
     dag = dag_of(" ".join(f"A>P{i} P{i}>T" for i in range(11)))
     found = found_in(dag, "T", "mmpc")
     assert "A" in found.variables
-    assert "--max-conditioning" in found.notes[0]
+    assert "max_conditioning=" in found.notes[0]
     assert "A" not in found_in(dag, "T", "mmpc", max_conditioning=11).variables
 
 

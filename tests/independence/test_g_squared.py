@@ -8,11 +8,11 @@ from scipy.stats import chi2, chi2_contingency
 
 from cdmix.data.dataset import Dataset
 from cdmix.independence.g_squared.test import GSquared
-from cdmix.independence.protocol import Context, Query
+from cdmix.independence.protocol import Context, SepsetQuery
 from cdmix.networks.sampling import draw_cases
 from tests.reference.dags import dag_of, random_dag, random_network, random_targets
 from tests.reference.g_squared import PlainGSquared
-from tests.reference.oracle import Oracle, PlainSearches
+from tests.reference.oracle import OneAtATime, Oracle
 
 
 def dataset(columns, **more):
@@ -43,7 +43,7 @@ def noisy_copy(rng, column, noise):
 def rejections(make, runs):
     """The share of data sets in which X and Y are found dependent at the 5% level."""
     tests = (GSquared(make(np.random.default_rng(seed)), observed_first=True) for seed in range(runs))
-    log_ps = [test.search([Query(*map(test.variables.index, "XY"))], 0.05)[0].log_p for test in tests]
+    log_ps = [test.search([SepsetQuery(*map(test.variables.index, "XY"))], 0.05)[0].log_p for test in tests]
     assert not np.isnan(log_ps).any()
     return np.mean(np.array(log_ps) <= math.log(0.05))
 
@@ -104,7 +104,9 @@ def test_tables_with_far_more_places_than_rows_match_the_plain_version(weighted)
 def test_clear_dependence_in_the_observed_cases_is_not_cancelled_by_another_regime():
     regime, x = np.indices((2, 2, 500)).reshape(3, -1)[:2]
     data = dataset({"X": x, "Y": x ^ regime ^ (np.arange(2000) % 5 == 0)}, regimes=[(), "Z"], regime=regime)
-    plain, observed_first = (GSquared(data, observed_first=flag).search([Query(0, 1)], 0.01) for flag in (False, True))
+    plain, observed_first = (
+        GSquared(data, observed_first=flag).search([SepsetQuery(0, 1)], 0.01) for flag in (False, True)
+    )
     assert observed_first[0].log_p < -100 < -1 < plain[0].log_p
 
 
@@ -115,7 +117,7 @@ def test_more_regimes_than_a_byte_can_number_stay_apart():
     assert GSquared(data).log_p(0, 1, [2]) == pytest.approx(PlainGSquared(data).log_p(0, 1, [2]))
 
 
-class OneByOne(PlainSearches):
+class OneByOne(OneAtATime):
     def __init__(self, test):
         self.variables, self.log_p = test.variables, test.log_p
 
@@ -129,7 +131,7 @@ def test_searches_agree_with_trying_each_subset(seed, alpha, first):
         x = rng.randrange(7 + len(test.contexts))
         y, *forced = rng.sample([i for i in range(7) if i != x], rng.randint(1, 3))
         pools = (rng.sample(range(7), rng.randint(0, 6)) for _ in range(2))
-        queries.append(Query(x, y, *pools, forced, rng.randint(0, 1), rng.randint(0, 5)))
+        queries.append(SepsetQuery(x, y, *pools, forced, rng.randint(0, 1), rng.randint(0, 5)))
     found, expected = (searcher.search(queries, alpha, first=first) for searcher in (test, OneByOne(test)))
     np.testing.assert_allclose([one.log_p for one in found], [one.log_p for one in expected], atol=1e-9)
     assert [one.given for one in found] == [one.given for one in expected]
@@ -139,8 +141,8 @@ def test_a_long_search_reports_progress_and_resumes_where_it_stopped():
     rng = np.random.default_rng(0)
     columns = {f"V{i:02}": rng.integers(0, 2, 50_000) for i in range(42)}
     test, calls = GSquared(dataset(columns, weights=np.ones(50_000))), []
-    [found] = test.search([Query(0, 1, range(42), (), (), 3, 3)], progress=lambda *step: calls.append(step))
-    parts = test.search([Query(0, 1, range(last), (), [last], 2, 2) for last in range(4, 42)])
+    [found] = test.search([SepsetQuery(0, 1, range(42), (), (), 3, 3)], progress=lambda *step: calls.append(step))
+    parts = test.search([SepsetQuery(0, 1, range(last), (), [last], 2, 2) for last in range(4, 42)])
     assert found == max(parts)
     assert (calls[0], calls[-1]) == ((0, 1), (1, 1))
 
@@ -150,8 +152,10 @@ def test_a_member_that_leaves_too_few_cases_joins_no_larger_set():
     columns = {f"V{i:02}": rng.integers(0, 2 if i < 4 else 200, 2000) for i in range(60)}
     # Trying all sets of up to three would take over 30,000 tests, in about ten slices of work.
     test, calls = GSquared(dataset(columns)), []
-    [found] = test.search([Query(0, 1, range(60), smallest=1, largest=5)], progress=lambda *step: calls.append(step))
-    assert [found] == test.search([Query(0, 1, [2, 3], smallest=1)])
+    [found] = test.search(
+        [SepsetQuery(0, 1, range(60), smallest=1, largest=5)], progress=lambda *step: calls.append(step)
+    )
+    assert [found] == test.search([SepsetQuery(0, 1, [2, 3], smallest=1)])
     assert len(calls) < 5
 
 
@@ -159,7 +163,7 @@ def test_sets_that_tie_are_chosen_by_name():
     rng = np.random.default_rng(0)
     cause = rng.random(500) < 0.5
     data = dataset({"A": cause, "B": ~cause, "X": noisy_copy(rng, cause, 0.1), "Y": noisy_copy(rng, cause, 0.1)})
-    assert GSquared(data).search([Query(2, 3, [1, 0])], 1e-6)[0].given == (0,)
+    assert GSquared(data).search([SepsetQuery(2, 3, [1, 0])], 1e-6)[0].given == (0,)
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -186,7 +190,7 @@ def test_a_constant_is_independent_of_everything_however_few_the_cases():
 
 def test_nodes_that_do_not_exist_are_refused():
     test = GSquared(from_table([[5, 6], [7, 8]]))
-    for query in Query(0, 2), Query(-1, 0), Query(0, 1, [2]):
+    for query in SepsetQuery(0, 2), SepsetQuery(-1, 0), SepsetQuery(0, 1, [2]):
         with pytest.raises(IndexError):
             test.search([query])
     with pytest.raises(IndexError):

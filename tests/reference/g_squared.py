@@ -6,10 +6,10 @@ import numpy as np
 from scipy.stats import chi2
 
 from cdmix.independence.protocol import contexts_of
-from tests.reference.oracle import PlainSearches
+from tests.reference.oracle import OneAtATime
 
 
-class PlainGSquared(PlainSearches):
+class PlainGSquared(OneAtATime):
     def __init__(self, data, scope=None):
         self.data, self.variables, self.scope = data, data.variables, scope
         self.contexts = contexts_of({regime.targets: cases for regime, cases in data.regime_cases.items() if cases})

@@ -1,54 +1,25 @@
-"""`IndependenceTest` in plain Python: its searches, and an oracle that answers by d-separation."""
+"""`IndependenceTest` in plain Python: an oracle that answers by d-separation."""
 
-import math
 from copy import copy
-from itertools import combinations
 
 import numpy as np
 
-from cdmix.independence.protocol import Found, Pairs, contexts_of
+from cdmix.independence.protocol import IndependenceTest, contexts_of
 
 DEPENDENT = -1000.0
 
 
-class PlainSearches:
-    """The coarse calls, for any class that has `variables` and `log_p`."""
+class OneAtATime(IndependenceTest):
+    """For any class that has `variables` and `log_p`. The searches are then the protocol's plain ones."""
 
     def log_ps(self, x, candidates, given=()):
         return np.array([self.log_p(x, int(y), given) for y in candidates], dtype=float)
 
-    def associated_pairs(self, alpha, progress=None):
-        tests = [(x, y, self.log_p(x, y)) for x, y in combinations(range(len(self.variables)), 2)]
-        x, y, log_p = np.array([test for test in tests if not test[2] > math.log(alpha)]).reshape(-1, 3).T
-        return Pairs(x.astype(np.int64), y.astype(np.int64), log_p)
-
-    def search(self, queries, alpha=1.0, *, first=False, progress=None):
-        return [self._search(query, math.log(alpha), first) for query in queries]
-
-    def _search(self, query, log_alpha, first):
-        x, y, pool, other_pool, forced, smallest, largest = query
-        pools = [[int(v) for v in members if v not in (x, y, *forced)] for members in (pool, other_pool)]
-        made, untestable = [], []
-        for size in range(smallest, min(largest, max(map(len, pools))) + 1):
-            before = len(made)
-            for members in pools:
-                for picks in sorted(combinations(range(len(members)), size), key=lambda picks: picks[::-1]):
-                    given = tuple(sorted([*map(int, forced), *(members[i] for i in picks)]))
-                    if any(smaller.issubset(given) for smaller in untestable):
-                        continue
-                    log_p = self.log_p(x, y, given)
-                    if first and log_p > log_alpha:
-                        return Found(log_p, given)
-                    if math.isnan(log_p):
-                        untestable.append(set(given))
-                    else:
-                        made.append(Found(log_p, given))
-            if len(made) == before or any(found.log_p > log_alpha for found in made):
-                break
-        return min(made, key=lambda found: (-found.log_p, len(found.given), found.given), default=Found(math.nan, ()))
+    def where_set(self, variable):
+        raise NotImplementedError
 
 
-class Oracle(PlainSearches):
+class Oracle(OneAtATime):
     """What the G² test would find with endless cases from each regime in `targets`, with each target randomised.
 
     `hidden` variables are not measured, though a regime may set one. Cases are selected on the `selection` variables,

@@ -8,7 +8,7 @@ from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_d
 from cdmix.cli.graph_options import knowledge_option
 from cdmix.cli.output import print_json, then_writing
 from cdmix.cli.terminal import progress_bar
-from cdmix.constraint.local.methods import LOCAL_METHODS
+from cdmix.constraint.local.variants import LOCAL_METHODS
 
 if TYPE_CHECKING:
     from cdmix.data.dataset import Dataset

@@ -14,17 +14,15 @@ from cdmix.constraint.skeleton import Pair, Skeleton, find_skeleton
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Constraints
-from cdmix.independence.g_squared.test import GSquared
+from cdmix.independence.factory import independence_test
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
-from cdmix.runtime.progress import Progress, no_progress
-
-_STEPS = 1000
+from cdmix.runtime.progress import Progress, no_progress, stage
 
 
 def learn_fci(data: Dataset, settings: Settings) -> Graph:
     graph = fci(
-        GSquared(data, settings.threads, observed_first=True),
+        independence_test(data, settings.threads),
         alpha=settings.alpha,
         constraints=settings.constraints,
         max_conditioning=settings.max_conditioning,
@@ -45,16 +43,16 @@ def fci(
     known = constraints or no_constraints(test)
     # No pair is excluded: two variables that may not cause each other can still share a hidden cause.
     skeleton = find_skeleton(
-        test, alpha, max_conditioning=max_conditioning, required=known.required, progress=_part(progress, 0, 600)
+        test, alpha, max_conditioning=max_conditioning, required=known.required, progress=stage(progress, 0, 0.6)
     )
     separations = Separations(skeleton)
-    cut_short = remove_distantly_separated(separations, known.required, max_conditioning, _part(progress, 600, 950))
+    cut_short = remove_distantly_separated(separations, known.required, max_conditioning, stage(progress, 0.6, 0.95))
     unseen = with_unseen_causes(test, alpha)
 
     def trusted(claims: list[Claim]) -> list[Claim]:
         return [claim for claim in claims if claim.at_a == TAIL or claim.a not in unseen]
 
-    pag, observed = Pag(skeleton.adjacent, known, manipulated(test)), frozenset() in test.regimes
+    pag, observed = Pag(skeleton.adjacent.values(), known, manipulated(test)), frozenset() in test.regimes
     pag.impose(_known_marks(skeleton, known))
     pag.offer([*responses(skeleton), *_effects_of_intents(skeleton, known)], "manipulations")
     # Comparisons between regimes come after those within one, which batch effects cannot upset.
@@ -62,13 +60,13 @@ def fci(
     pag.offer(trusted(invariances(skeleton, max_conditioning)), "manipulations")
     pag.offer(trusted([arrowhead(x, z) for x, z, _ in separations.unshielded_colliders()]), "colliders")
     apply_rules(pag, separations, observed)
-    progress(_STEPS, _STEPS)
+    stage(progress, 0, 1)(1, 1)
     return _result(pag, skeleton, cut_short, observed)
 
 
 def _known_marks(skeleton: Skeleton, known: Constraints) -> Iterator[Claim]:
     yield from (arc(a, b) for a, b in known.required)
-    for a, neighbours in enumerate(skeleton.adjacent):
+    for a, neighbours in skeleton.adjacent.items():
         for b in neighbours:
             if a in known.intents and b not in known.intents:
                 yield arc(a, b)
@@ -84,16 +82,12 @@ def _effects_of_intents(skeleton: Skeleton, known: Constraints) -> Iterator[Clai
                 yield arc(x, y)
 
 
-def _part(progress: Progress, start: int, end: int) -> Progress:
-    return lambda done, total: progress(start + (end - start) * done // total, _STEPS)
-
-
 def _result(pag: Pag, skeleton: Skeleton, cut_short: list[Pair], observed: bool) -> Graph:
     names, notes = skeleton.test.variables, skeleton.notes()
     if unfinished := [f"{names[x]} -- {names[y]}" for x, y in cut_short]:
         notes.append(
             f"There were too many sets to try them all for {listed(unfinished)}, so such an edge may be indirect. "
-            "Give --max-conditioning to try all up to a size."
+            "Give `max_conditioning=` to try all up to a size."
         )
     refused = sorted({(claim.edge(names), source) for claim, source in pag.conflicts.items()})
     if refused:

@@ -14,7 +14,7 @@ import numpy as np
 from cdmix.constraint.ancestry import manipulated, sole_target
 from cdmix.constraint.fci.marks import Claim, arc, arrowhead
 from cdmix.constraint.skeleton import Skeleton
-from cdmix.independence.protocol import Context, IndependenceTest, Query
+from cdmix.independence.protocol import Context, IndependenceTest, SepsetQuery
 
 _MOST_GIVEN = 3  # Neighbours to hold fixed in a search for an invariance, unless the caller says.
 
@@ -43,7 +43,7 @@ def invariances(skeleton: Skeleton, max_conditioning: int | None) -> list[Claim]
     """For indicator -> x *-* y: x -> y if only sets with x separate the ends, and x <-* y if only sets without do."""
     test, log_alpha = skeleton.test, math.log(skeleton.alpha)
     largest = _MOST_GIVEN if max_conditioning is None else max_conditioning
-    pools = [sorted(neighbours) for neighbours in skeleton.adjacent]
+    pools = [sorted(neighbours) for neighbours in skeleton.adjacent.values()]
     trials = [
         (indicator, x, y, [other for other in pools[y] if other != x])
         for indicator, context in enumerate(test.contexts, len(test.variables))
@@ -52,7 +52,7 @@ def invariances(skeleton: Skeleton, max_conditioning: int | None) -> list[Claim]
         if test.variables[y] not in context.targets and largest > 0
     ]
     queries = [
-        Query(indicator, y, pool, forced=forced, largest=largest - 1)
+        SepsetQuery(indicator, y, pool, forced=forced, largest=largest - 1)
         for indicator, x, y, pool in trials
         for forced in ((), (x,))
     ]

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from cdmix.constraint.ancestry import reached
 from cdmix.graphs.graph import Edge
 from cdmix.graphs.knowledge import NO_TIER, Constraints
+from cdmix.graphs.traversal import reachable
 
 TAIL, ARROW, CIRCLE = "-", ">", "o"
 End = tuple[int, int]  # (a, b) is the end at b of the edge between them.
@@ -50,7 +50,7 @@ class Pag:
     Claims are offered in batches, the most trusted first. The order within a batch has no effect.
     """
 
-    def __init__(self, adjacent: Sequence[Iterable[int]], known: Constraints, manipulated: Iterable[int]) -> None:
+    def __init__(self, adjacent: Iterable[Iterable[int]], known: Constraints, manipulated: Iterable[int]) -> None:
         self.mark = [dict.fromkeys(neighbours, CIRCLE) for neighbours in adjacent]
         self.conflicts: dict[Claim, str] = {}
         self._tier: list[int] = known.tier.tolist()
@@ -117,8 +117,8 @@ class Pag:
     def _impossible(self, claims: set[Claim]) -> set[Claim]:
         """Those whose edge, as now marked, has a variable both cause and not cause another, or selection."""
         parents, children = cache(self.parents), cache(self.children)
-        above = cache(lambda node: reached([node], parents))
-        below = cache(lambda node: reached([node], children))
+        above = cache(lambda node: reachable([node], parents))
+        below = cache(lambda node: reachable([node], children))
         not_caused = cache(lambda node: {*self.into(node), *self._forbidden.get(node, ())})
 
         def contradicts(a: int, b: int) -> bool:

@@ -10,10 +10,10 @@ from functools import cache
 
 import networkx as nx
 
-from cdmix.constraint.ancestry import reached
 from cdmix.constraint.separation import Separations
 from cdmix.constraint.skeleton import Pair
-from cdmix.independence.protocol import Query
+from cdmix.graphs.traversal import reachable
+from cdmix.independence.protocol import SepsetQuery
 from cdmix.runtime.progress import Progress
 
 MOST_SETS = 5000  # Tried for one edge, unless the caller says how large they may be.
@@ -32,7 +32,7 @@ def remove_distantly_separated(
     queries, cut_short = [], []
     for (x, y), pools in sorted(_pools(separations, kept).items()):
         largest = _affordable_size(len(pools[0])) if max_conditioning is None else max_conditioning
-        queries.append(Query(x, y, *pools, smallest=1, largest=largest))
+        queries.append(SepsetQuery(x, y, *pools, smallest=1, largest=largest))
     answers = skeleton.test.search(queries, skeleton.alpha, progress=progress)
     for query, found in zip(queries, answers, strict=True):
         x, y = query[:2]
@@ -58,13 +58,13 @@ def _pools(separations: Separations, kept: Collection[Pair]) -> dict[Pair, tuple
     """For each edge that is still in doubt, the smaller Possible-D-SEP of its ends, and the other if they tie."""
     # A variable with too many states to test against an end would swamp a set, and its edge shows no path.
     blind = separations.skeleton.never_tested
-    adjacent = [neighbours - blind[node] for node, neighbours in enumerate(separations.skeleton.adjacent)]
+    adjacent = [neighbours - blind[node] for node, neighbours in separations.skeleton.adjacent.items()]
     arrowheads = {(x, z) for x, z, _ in separations.unshielded_colliders()}
     not_selecting = {z for _, z in arrowheads}
 
     @cache
     def possible_ancestors(node: int) -> set[int]:
-        return reached([node], lambda b: (a for a in adjacent[b] if (b, a) not in arrowheads))
+        return reachable([node], lambda b: (a for a in adjacent[b] if (b, a) not in arrowheads))
 
     def possible_d_sep(x: int, y: int, block: set[int]) -> set[int]:
         above_x, above_y = possible_ancestors(x), possible_ancestors(y)
@@ -78,7 +78,7 @@ def _pools(separations: Separations, kept: Collection[Pair]) -> dict[Pair, tuple
                 (b, c) for c in adjacent[b] & block if c not in (a, x, y) and (a, b, c) not in separations.non_colliders
             ]
 
-        ends = {b for _, b in reached([(x, b) for b in adjacent[x] & block if b != y], onward)}
+        ends = {b for _, b in reachable([(x, b) for b in adjacent[x] & block if b != y], onward)}
         return {b for b in ends if b in above_x or b in above_y or b not in not_selecting}
 
     pools = {}

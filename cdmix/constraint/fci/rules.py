@@ -7,9 +7,9 @@ same, and with real ones it keeps a triple that the tests left open from orienti
 from collections.abc import Callable, Iterator
 from itertools import combinations
 
-from cdmix.constraint.ancestry import reached
 from cdmix.constraint.fci.marks import ARROW, CIRCLE, TAIL, Claim, End, Pag, arc, arrowhead, tail
 from cdmix.constraint.separation import Separations
+from cdmix.graphs.traversal import reachable
 
 Rule = Callable[[Pag, Separations], Iterator[Claim]]
 
@@ -141,7 +141,7 @@ def _half_arcs(pag: Pag) -> list[End]:
 
 def _discriminating_starts(pag: Pag, a: int, b: int, c: int) -> set[int]:
     """Each d, not adjacent to c, from which a path leads to a and b through colliders that are parents of c."""
-    between = reached(
+    between = reachable(
         [a], lambda v: (u for u in pag.into(v) if u != b and pag.mark[v][u] == ARROW and pag.is_arc(u, c))
     )
     return {d for v in between for d in pag.into(v) if d != c and d not in pag.mark[c]}
@@ -157,7 +157,7 @@ def _uncovered_steps(pag: Pag, known: Separations, first: End, usable: Callable[
         a, b = step
         return ((b, c) for c in pag.mark[b] if (a, b, c) in known.non_colliders and usable(b, c))
 
-    return reached([first] if usable(*first) else [], onward)
+    return reachable([first] if usable(*first) else [], onward)
 
 
 def _possibly_below(pag: Pag, known: Separations, a: int, b: int) -> set[int]:

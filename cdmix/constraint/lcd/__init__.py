@@ -15,7 +15,7 @@ from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Constraints
-from cdmix.independence.g_squared.test import GSquared
+from cdmix.independence.factory import independence_test
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
 from cdmix.runtime.progress import Progress, no_progress
@@ -23,12 +23,12 @@ from cdmix.runtime.progress import Progress, no_progress
 _RULES = ("knowledge", "no causes", "regime shift", "rule 1", "rule 2")  # The most trusted first.
 _NO_ROOTS = (
     "Nothing is known to have no causes, so only rule 2 applies, and it cannot show that one variable causes another. "
-    "Add experimental cases, or name such variables in the first tier of --knowledge."
+    "Add experimental cases, or name such variables in the first tier of `knowledge=`."
 )
 
 
 def learn_lcd(data: Dataset, settings: Settings) -> Graph:
-    test = GSquared(data, settings.threads)
+    test = independence_test(data, settings.threads)
     graph = lcd(test, alpha=settings.alpha, constraints=settings.constraints, progress=settings.progress)
     return replace(graph, targets=data.targets)
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdmix.constraint.ancestry import manipulated, reached, sole_target
+from cdmix.constraint.ancestry import manipulated, sole_target
 from cdmix.constraint.lcd.findings import Evidence
 from cdmix.graphs.knowledge import NO_TIER, Constraints
+from cdmix.graphs.traversal import reachable
 from cdmix.independence.protocol import Context, IndependenceTest
 
 
@@ -47,7 +48,12 @@ def _declared(test: IndependenceTest, known: Constraints, alpha: float) -> list[
         related[node] = [other for other, log_p in zip(others, log_ps, strict=True) if not log_p > math.log(alpha)]
     return [
         Root(
-            test, node, test.variables[node], node, nodes, tuple(sorted(reached([node], related.__getitem__) - {node}))
+            test,
+            node,
+            test.variables[node],
+            node,
+            nodes,
+            tuple(sorted(reachable([node], related.__getitem__) - {node})),
         )
         for node in sorted(nodes)
     ]

@@ -2,29 +2,25 @@
 
 import math
 
-from cdmix.constraint.local.methods import LOCAL_METHODS
-from cdmix.constraint.local.neighbourhood import Member, Neighbourhood, Role
-from cdmix.constraint.local.neighbours import Neighbours
 from cdmix.constraint.local.region import Region
+from cdmix.constraint.local.result import Member, Neighbourhood, Role
+from cdmix.constraint.local.skeleton import LocalSkeleton
+from cdmix.constraint.local.variants import LOCAL_METHODS
 from cdmix.runtime.names import listed
-from cdmix.runtime.progress import Progress, no_progress
-
-_STEPS = 100
+from cdmix.runtime.progress import Progress, no_progress, stage
 
 
-def find_neighbourhood(found: Neighbours, target: int, method: str, progress: Progress = no_progress) -> Neighbourhood:
+def find_neighbourhood(
+    found: LocalSkeleton, target: int, method: str, progress: Progress = no_progress
+) -> Neighbourhood:
     """The result of a local method, but for HITON's wrapper step, which needs the cases themselves."""
     found.start_again()  # Directions depend on how much is explored, and should not on what was asked before.
     region = Region(found)
-    progress(0, _STEPS)
     found.explore([target])
-    progress(10, _STEPS)
-    found.explore(found.candidates[target], lambda done, total: progress(10 + 60 * done // total, _STEPS))
+    found.explore(found.candidates[target], stage(progress, 0.1, 0.9))
     region.orient_round(target)
-    progress(85, _STEPS)
     spouses = _spouses(region, target) if LOCAL_METHODS[method].blanket else []
     members = [*(_neighbour(region, target, y) for y in found.adjacent(target) + found.untested[target]), *spouses]
-    progress(_STEPS, _STEPS)
     name = found.test.variables[target]
     return Neighbourhood(name, method, tuple(sorted(members)), notes=tuple(_notes(region, target)))
 
@@ -54,7 +50,8 @@ def _spouses(region: Region, target: int) -> list[Member]:
     shared: dict[int, dict[str, float | None]] = {}
     for z in adjacent:
         for y in set(found.adjacent(z)) - {target, *adjacent, *found.untested[target]}:
-            log_p = region.colliders.get((min(target, y), z, max(target, y)))
+            given_z = region.separations.colliders.get((target, z, y), 0)
+            log_p = given_z if given_z <= math.log(found.alpha) else None
             collides = log_p is not None and (z, target) not in region.arcs and (z, y) not in region.arcs
             if collides or ((target, z) in region.arcs and region.arcs.get((y, z)) in ("knowledge", "manipulations")):
                 shared.setdefault(y, {})[names[z]] = log_p

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
-from cdmix.constraint.local.neighbourhood import Neighbourhood
+from cdmix.constraint.local.result import Neighbourhood
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Ints
 from cdmix.runtime.progress import Progress

@@ -8,7 +8,7 @@ import numpy as np
 
 from cdmix.independence.g_squared.statistic import log_p_against
 from cdmix.independence.g_squared.workspace import WORK, Workspace
-from cdmix.independence.protocol import MOST_GIVEN, MOST_UNTESTABLE, Found, Query
+from cdmix.independence.protocol import MOST_GIVEN, MOST_UNTESTABLE, Sepset, SepsetQuery
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner
 
@@ -30,7 +30,7 @@ class Batch(NamedTuple):
     untestable: Ints  # Sets of this query that had too few cases. Each row has the length, and then the members.
 
     @classmethod
-    def of(cls, queries: Sequence[Query], variables: int, nodes: int) -> Self:
+    def of(cls, queries: Sequence[SepsetQuery], variables: int, nodes: int) -> Self:
         sets: list[int] = []
         places: dict[int, int] = {}
         rows: list[int] = []
@@ -56,9 +56,9 @@ class Batch(NamedTuple):
         """The number of queries that have their answer."""
         return int(self.cursor[_QUERY])
 
-    def found(self) -> list[Found]:
+    def found(self) -> list[Sepset]:
         pairs = zip(self.log_p.tolist(), self.best.tolist(), strict=True)
-        return [Found(log_p, tuple(row[1 : row[0] + 1])) for log_p, row in pairs]
+        return [Sepset(log_p, tuple(row[1 : row[0] + 1])) for log_p, row in pairs]
 
 
 @compiled

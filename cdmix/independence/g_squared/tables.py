@@ -53,10 +53,10 @@ def one_regime(space: Workspace, count: int, groups: int, slot: int, states: int
         cases += total - 1
     if not testable(float(freedom), groups, cases):
         return math.nan
-    screened = screen < 0 and freedom < len(space.harmless)
-    if screened and half <= space.harmless[freedom]:
+    screened = screen < 0 and freedom < len(space.subcritical)
+    if screened and half <= space.subcritical[freedom]:
         return 0.0
     log_p = log_tail(2 * half, float(freedom))
     if screened and log_p > screen:
-        space.harmless[freedom] = half
+        space.subcritical[freedom] = half
     return log_p

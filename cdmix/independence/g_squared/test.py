@@ -1,7 +1,7 @@
 """The G² test of conditional independence on observed and experimental cases."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from typing import Self
 
@@ -10,23 +10,34 @@ import numpy as np
 from cdmix.data.dataset import Dataset
 from cdmix.independence.g_squared.search import Batch, advance
 from cdmix.independence.g_squared.statistic import log_p_block
+from cdmix.independence.g_squared.sweeps import SweepBatch, advance_sweeps
 from cdmix.independence.g_squared.workspace import Workspace
-from cdmix.independence.protocol import MOST_GIVEN, Found, Pairs, Query, contexts_of
+from cdmix.independence.protocol import (
+    MOST_GIVEN,
+    IndependenceTest,
+    Pairs,
+    Sepset,
+    SepsetQuery,
+    Sweep,
+    Swept,
+    contexts_of,
+)
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.progress import Progress
+from cdmix.runtime.progress import Progress, no_progress
 from cdmix.runtime.threads import in_threads
 
 _BATCH = 2048
 _SMALLEST_BATCH = 64  # Fewer queries do not repay starting a thread.
+_WORTH_THREADS = 1000  # Variables in a round's sweeps.
 _WORK_IN_CALL = 2**28  # Nanoseconds, roughly, if each test reads every row.
 _MOST_IN_TILE = 512  # Variables whose bit sets stay in cache together.
 _CLEAR_SHARE = 0.01  # Of alpha, for the observed cases alone. The level rises by at most this share.
 
 
-class GSquared:
-    """An `IndependenceTest`, which see, on a data set. No answer depends on the number of threads.
+class GSquared(IndependenceTest):
+    """No answer depends on the number of threads.
 
-    With `observed_first`, a search for a separating set passes over any set given which the observed cases alone show
+    With `observed_first`, a search or a sweep passes over any set given which the observed cases alone show
     clear dependence. That is dependence within a regime, so the test on all cases need not be made.
     """
 
@@ -43,9 +54,6 @@ class GSquared:
         table_cells = min(data.rows, len(cases) * data.sizes.mean()) * data.sizes.mean()
         self._tests_in_call = max(1, int(_WORK_IN_CALL / (256 + data.rows + 30 * table_cells)))
 
-    def log_p(self, x: int, y: int, given: Sequence[int] = ()) -> float:
-        return float(self.log_ps(max(x, y), [min(x, y)], given)[0])
-
     def log_ps(self, x: int, candidates: Sequence[int] | Ints, given: Sequence[int] = ()) -> Floats:
         xs = _checked([x], len(self.variables) + len(self.contexts))
         ys, members = _checked(candidates, len(self.variables)), _checked(given, len(self.variables))
@@ -56,13 +64,13 @@ class GSquared:
                 log_p_block(self._spaces[0], xs, ys[part], members, False, 0.0, out[:, part])
         return out.ravel()
 
-    def associated_pairs(self, alpha: float, progress: Progress | None = None) -> Pairs:
+    def associated_pairs(self, alpha: float, progress: Progress = no_progress) -> Pairs:
         nodes, log_alpha = np.arange(len(self.variables), dtype=np.int64), math.log(alpha)
         side = min(_MOST_IN_TILE, math.isqrt(self._tests_in_call))
         starts = range(0, len(nodes), side)
         spaces = self._lanes(len(starts))
         for space in spaces:
-            space.harmless[:] = 0
+            space.subcritical[:] = 0
 
         def tile(corner: tuple[int, int], lane: int) -> Pairs:
             xs, ys = (nodes[start : start + side] for start in corner)
@@ -74,50 +82,51 @@ class GSquared:
         tiles: list[Pairs] = []
         for row, start in enumerate(starts):
             tiles += in_threads(tile, [(start, other) for other in starts[row:]], self._threads)
-            if progress:
-                progress(len(tiles), math.comb(len(starts) + 1, 2))
+            progress(len(tiles), math.comb(len(starts) + 1, 2))
         x, y, log_p = map(np.concatenate, zip(*tiles, strict=True))
         order = np.argsort(x, kind="stable")
         return Pairs(x[order], y[order], log_p[order])
 
-    def search(
-        self, queries: Sequence[Query], alpha: float = 1.0, *, first: bool = False, progress: Progress | None = None
-    ) -> list[Found]:
+    def _search(self, queries: Sequence[SepsetQuery], alpha: float, first: bool, progress: Progress) -> list[Sepset]:
         size = _BATCH if self._threads == 1 else min(_BATCH, max(_SMALLEST_BATCH, len(queries) // (4 * self._threads)))
-        found: list[Found] = []
+        found: list[Sepset] = []
         wave, nodes = 4 * self._threads * size, len(self.variables) + len(self.contexts)
         for start in range(0, len(queries), wave):
             starts = range(start, min(start + wave, len(queries)), size)
             batches = [Batch.of(queries[i : i + size], len(self.variables), nodes) for i in starts]
             while waiting := [batch for batch in batches if batch.done < len(batch.queries)]:
-                self._advance(waiting, math.log(alpha), first)
-                if progress:
-                    progress(start + sum(batch.done for batch in batches), len(queries))
+                self._advance(advance, waiting, alpha, first)
+                progress(start + sum(batch.done for batch in batches), len(queries))
             for batch in batches:
                 found += batch.found()
         return found
 
+    def sweep(self, sweeps: Sequence[Sweep], alpha: float) -> list[Swept]:
+        shared = self._threads > 1 and sum(len(sweep.variables) for sweep in sweeps) > _WORTH_THREADS
+        step = max(1, -(-len(sweeps) // (4 * self._threads if shared else 1)))
+        batches = [SweepBatch.of(sweeps[start : start + step]) for start in range(0, len(sweeps), step)]
+        while waiting := [batch for batch in batches if not batch.finished]:
+            self._advance(advance_sweeps, waiting, alpha)
+        return [swept for batch in batches for swept in batch.answers()]
+
     def where_set(self, variable: int) -> Self:
         view = copy(self)
         view.regimes = tuple(regime for regime in self.regimes if self.variables[variable] in regime)
-        view.contexts, view._observed = (), None
+        view.contexts, view._observed, view._answers = (), None, None
         view._spaces = [space._replace(scope=int(variable)) for space in self._spaces]
         return view
 
-    def _advance(self, batches: list[Batch], log_alpha: float, first: bool) -> None:
-        spaces = self._lanes(len(batches))
-        observed, clear = self._observed_lanes(len(batches), log_alpha)
+    def _advance(self, advance: Callable[..., None], batches: Sequence[object], alpha: float, *options: bool) -> None:
+        """Carry each batch on for a moment. Below the log p-value `clear`, the observed cases alone settle a test."""
+        spaces = observed = self._lanes(len(batches))
+        log_alpha, clear = math.log(alpha), -math.inf
+        if self._observed and alpha < 1:
+            observed, clear = self._observed._lanes(len(batches)), log_alpha + math.log(_CLEAR_SHARE)
 
-        def work(batch: Batch, lane: int) -> None:
-            advance(spaces[lane], observed[lane], batch, log_alpha, clear, first)
+        def work(batch: object, lane: int) -> None:
+            advance(spaces[lane], observed[lane], batch, log_alpha, clear, *options)
 
         in_threads(work, batches, self._threads)
-
-    def _observed_lanes(self, jobs: int, log_alpha: float) -> tuple[list[Workspace], float]:
-        """Workspaces on the observed cases, and the log p-value below which they settle a test: -inf if never."""
-        if self._observed and log_alpha < 0:
-            return self._observed._lanes(jobs), log_alpha + math.log(_CLEAR_SHARE)
-        return self._lanes(jobs), -math.inf
 
     def _lanes(self, jobs: int) -> list[Workspace]:
         """A workspace for each thread, once there is work for more than one."""

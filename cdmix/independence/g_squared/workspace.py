@@ -38,7 +38,7 @@ class Workspace(NamedTuple):
     compared: Ints  # (contexts, 2): the regime and the baseline.
     scale: float  # Each n log n is a multiple of 1 / scale, so that sums are exact, whatever their order.
     n_log_n: Floats
-    harmless: Floats  # By degrees of freedom, the largest G² / 2 yet seen to pass the screen.
+    subcritical: Floats  # By degrees of freedom, the largest G² / 2 yet seen to pass the screen.
     family: Ints
     groups: Ints  # Each group's first cell, one of its rows, whether its conditioning states are new, and the ends set.
     sums: Floats  # Two tables of x by y, with a count, a mean and a variance in each place. 0 between calls.

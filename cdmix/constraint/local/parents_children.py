@@ -2,7 +2,7 @@
 
 A search is a generator, which yields sweeps and is sent their answers. So many searches can share each call to the
 test, and each is still written as one loop. What it returns may hold descendants that are not children,
-which the symmetry check in `neighbours` removes.
+which the symmetry check of `LocalSkeleton` removes.
 """
 
 import math
@@ -12,9 +12,8 @@ from functools import cache
 from itertools import compress
 from typing import NamedTuple
 
-from cdmix.constraint.local.methods import Heuristic
-from cdmix.independence.g_squared.sweeps import Sweep, Swept, run_sweeps
-from cdmix.independence.protocol import MOST_GIVEN, IndependenceTest, Query
+from cdmix.constraint.local.variants import Heuristic
+from cdmix.independence.protocol import MOST_GIVEN, IndependenceTest, SepsetQuery, Sweep, Swept
 
 # d members have 2^d subsets, and the large ones cost most and have least power. Unless told how far to go, a search
 # tries all the subsets of a few members. Of more, it tries the small ones, up to a limit on their number.
@@ -23,7 +22,7 @@ SMALL_SET = 3
 MOST_SUBSETS = 256
 
 
-class Rules(NamedTuple):
+class SearchRules(NamedTuple):
     heuristic: Heuristic
     alpha: float
     max_conditioning: int | None
@@ -49,7 +48,7 @@ def find_candidates(
     test: IndependenceTest,
     associated: Mapping[int, Mapping[int, float]],
     required: Mapping[int, Sequence[int]],
-    rules: Rules,
+    rules: SearchRules,
 ) -> dict[int, Candidates]:
     """For each target, the variables that no set of the others separates from it.
 
@@ -61,7 +60,7 @@ def find_candidates(
     for (x, y), pool in _possible_parents(test, found, rules).items():
         if y not in found[x].unfinished and y not in required.get(x, ()) and len(pool) > found[x].tried:
             if (largest := rules.largest(len(pool))) > found[x].tried:
-                queries.append(Query(x, y, pool, (), (), found[x].tried + 1, largest))
+                queries.append(SepsetQuery(x, y, pool, (), (), found[x].tried + 1, largest))
             if largest < len(pool):
                 found[x].crowded.add(y)
     for query, (log_p, _) in zip(queries, test.search(queries, rules.alpha, first=True), strict=True):
@@ -74,7 +73,7 @@ def find_candidates(
 
 
 def _possible_parents(
-    test: IndependenceTest, found: Mapping[int, Candidates], rules: Rules
+    test: IndependenceTest, found: Mapping[int, Candidates], rules: SearchRules
 ) -> dict[tuple[int, int], list[int]]:
     """For each target x and member y, where larger sets remain to be tried, the members that those need draw on.
 
@@ -88,7 +87,7 @@ def _possible_parents(
             order = list(members)
             sweeps += [Sweep(y, x, 0, 0, order[:i], [0] * i) for i, y in enumerate(order) if i]
     pools: dict[tuple[int, int], list[int]] = defaultdict(list)
-    for sweep, swept in zip(sweeps, run_sweeps(test, sweeps, rules.alpha), strict=True):
+    for sweep, swept in zip(sweeps, test.sweep(sweeps, rules.alpha), strict=True):
         for z, log_p in zip(sweep.variables, swept.highest, strict=True):
             if log_p <= math.log(rules.alpha):
                 pools[sweep.newest, sweep.x].append(z)
@@ -106,7 +105,7 @@ def _affordable(pool: int) -> int:
     return size
 
 
-def _search(target: int, associated: Mapping[int, float], required: Sequence[int], rules: Rules) -> Search:
+def _search(target: int, associated: Mapping[int, float], required: Sequence[int], rules: SearchRules) -> Search:
     """Each round admits the best variable that is waiting, and drops those, admitted or not, that it helps to separate.
 
     For MMPC the best is the one whose weakest association is strongest. For HITON it is the strongest given nothing.
@@ -156,5 +155,5 @@ def _in_lockstep(test: IndependenceTest, searches: Mapping[int, Search], alpha: 
                 sweeps[key] = next(searches[key]) if answer is None else searches[key].send(answer)
             except StopIteration as ended:
                 results[key] = ended.value
-        answers = dict(zip(sweeps, run_sweeps(test, list(sweeps.values()), alpha), strict=True))
+        answers = dict(zip(sweeps, test.sweep(list(sweeps.values()), alpha), strict=True))
     return results

@@ -7,21 +7,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from cdmix.constraint.local.candidates import Rules, find_candidates
 from cdmix.constraint.local.false_discoveries import confirm, screen
-from cdmix.constraint.local.methods import Heuristic
+from cdmix.constraint.local.parents_children import SearchRules, find_candidates
+from cdmix.constraint.local.variants import Heuristic
 from cdmix.constraint.settings import Settings
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.names import listed
-from cdmix.runtime.progress import Progress, no_progress
+from cdmix.runtime.progress import Progress, no_progress, stage
 
 # Pairs of candidates, over the searches in lockstep: enough to fill the test's batches, and few enough to move a
 # progress bar.
 _AT_ONCE = 400_000
 
 
-class Neighbours:
+class LocalSkeleton:
     """`candidates` maps each variable explored so far to what its own search kept, with log p-values.
 
     `untested` maps it to the variables with which too few cases allowed no test at all, and `unfinished` to those with
@@ -30,7 +30,7 @@ class Neighbours:
 
     def __init__(self, test: IndependenceTest, settings: Settings, heuristic: Heuristic = "max-min") -> None:
         self.test, self.alpha, self.constraints = test, settings.alpha, settings.constraints
-        self.rules = Rules(heuristic, settings.alpha, settings.max_conditioning)
+        self.rules = SearchRules(heuristic, settings.alpha, settings.max_conditioning)
         self.candidates: dict[int, dict[int, float]] = {}
         self.untested: dict[int, list[int]] = {}
         self.unfinished: dict[int, set[int]] = {}
@@ -58,7 +58,7 @@ class Neighbours:
     def explore_all(self, progress: Progress = no_progress) -> None:
         """As `explore` for every variable, but each pair is screened once."""
         size = len(self.test.variables)
-        pairs = self.test.associated_pairs(self.alpha, lambda done, total: progress(done * 3 * size // total, 4 * size))
+        pairs = self.test.associated_pairs(self.alpha, stage(progress, 0, 0.75))
         ends = np.concatenate([pairs.y, pairs.x])  # In this order, each end's others come sorted.
         order = np.argsort(ends, kind="stable")
         others, log_ps = np.concatenate([pairs.x, pairs.y])[order], np.concatenate([pairs.log_p, pairs.log_p])[order]
@@ -66,7 +66,7 @@ class Neighbours:
         screened = ((x, self._screen(x, others[a:b], log_ps[a:b])) for x, (a, b) in enumerate(pairwise(starts)))
         for associated in _in_groups(screened):
             self._search(associated)
-            progress(3 * size + len(self._searched), 4 * size)
+            stage(progress, 0.75, 1)(len(self._searched), size)
         self.candidates = dict(self._searched)
 
     def start_again(self) -> None:
@@ -80,7 +80,7 @@ class Neighbours:
             return []
         return [
             f"The larger sets of neighbours of {listed(crowded)} were too many to try, so some edges there may be "
-            "indirect. Give --max-conditioning to try all up to a size."
+            "indirect. Give `max_conditioning=` to try all up to a size."
         ]
 
     def _screen_alone(self, x: int) -> dict[int, float]:

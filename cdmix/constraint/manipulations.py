@@ -8,11 +8,13 @@ from collections import Counter
 
 from cdmix.constraint.skeleton import Skeleton
 from cdmix.graphs.meek import Arc
-from cdmix.independence.protocol import Query
+from cdmix.independence.protocol import SepsetQuery
 
 
 def arcs_from_manipulations(skeleton: Skeleton) -> set[Arc]:
     """Invariance also rests on a test that found no difference, so it is not asked where randomising is plain."""
+    if not any(skeleton.test.regimes):
+        return set()
     randomised = _from_randomising(skeleton)
     plain = {frozenset(arc) for arc, log_p in randomised.items() if log_p <= 2 * math.log(skeleton.alpha)}
     return randomised.keys() | _from_invariance(skeleton, plain)
@@ -23,8 +25,8 @@ def _from_randomising(skeleton: Skeleton) -> dict[Arc, float]:
     test, log_alpha = skeleton.test, math.log(skeleton.alpha)
     regimes_with = Counter(name for regime in test.regimes for name in regime)
     arcs: dict[Arc, float] = {}
-    for x, name in enumerate(test.variables):
-        if regimes_with[name] and (neighbours := sorted(skeleton.adjacent[x])):
+    for x, adjacent in skeleton.adjacent.items():
+        if regimes_with[name := test.variables[x]] and (neighbours := sorted(adjacent)):
             always = regimes_with[name] == len(test.regimes)
             log_ps = test.where_set(x).log_ps(x, neighbours)
             arcs |= {(x, y): log_p for y, log_p in zip(neighbours, log_ps, strict=True) if always or log_p <= log_alpha}
@@ -39,23 +41,24 @@ def _from_invariance(skeleton: Skeleton, settled: set[frozenset[int]]) -> set[Ar
     """
     test, log_alpha = skeleton.test, math.log(skeleton.alpha)
     place = {name: i for i, name in enumerate(test.variables)}
-    pools = [sorted(neighbours) for neighbours in skeleton.adjacent]
+    pools = {node: sorted(neighbours) for node, neighbours in skeleton.adjacent.items()}
     trials = [
         (len(place) + k, place[name], y)
         for k, context in enumerate(test.contexts)
         for name in sorted((context.regime ^ context.baseline).intersection(place))
-        for y in pools[place[name]]
+        for y in pools.get(place[name], ())
         if test.variables[y] not in context.regime and test.variables[y] not in context.baseline
-        if frozenset((place[name], y)) not in settled
+        if y in pools and frozenset((place[name], y)) not in settled
     ]
-    searches = [Query(indicator, y, pools[y], largest=skeleton.largest_from(y)) for indicator, _, y in trials]
+    searches = [SepsetQuery(indicator, y, pools[y], largest=skeleton.largest_from(y)) for indicator, _, y in trials]
     invariant = [
         (indicator, x, y, found.given)
         for (indicator, x, y), found in zip(trials, test.search(searches, skeleton.alpha), strict=True)
         if found.log_p > log_alpha
     ]
     checks = [
-        Query(indicator, y, forced=sorted({x}.symmetric_difference(given))) for indicator, x, y, given in invariant
+        SepsetQuery(indicator, y, forced=sorted({x}.symmetric_difference(given)))
+        for indicator, x, y, given in invariant
     ]
     chances = Counter((x, y) for _, x, y in trials)  # Many regimes may set x, and each is a chance of a false finding.
     return {

@@ -1,0 +1,11 @@
+"""The one place that chooses an independence test."""
+
+from cdmix.counting.expansion import quickest_to_count
+from cdmix.data.dataset import Dataset
+from cdmix.independence.g_squared.test import GSquared
+from cdmix.independence.protocol import IndependenceTest
+
+
+def independence_test(data: Dataset, threads: int = 1) -> IndependenceTest:
+    """The test that suits the data."""
+    return GSquared(quickest_to_count(data), threads, observed_first=True)

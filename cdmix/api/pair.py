@@ -1,6 +1,7 @@
 """Does X cause Y? The analysis behind `cdmix pair`."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from cdmix.posteriors.pair.verdict import meanings, verdict
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.ranges import check_settings
+from cdmix.runtime.results import Listing, Part, Result
 from cdmix.scores.dirichlet import posterior_mean
 
 if TYPE_CHECKING:
@@ -24,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PairAnalysis:
+class PairAnalysis(Result):
     """What the data say about two variables.
 
     `y_observing_x` and `y_manipulating_x` have a row for each state of X, and describe cases in which the variables of
@@ -41,19 +43,12 @@ class PairAnalysis:
     cases: dict[str, int]
     trials: tuple[Compliance, ...]
 
-    def __repr__(self) -> str:
-        return "\n".join([self.summary, *(f"  {relation:22}{p:.4f}" for relation, p in self.posterior.items())])
-
-    def _repr_html_(self) -> str:
-        from html import escape
-
-        import pandas as pd
-
+    def _parts(self) -> Iterator[Part]:
         words = meanings(self.x, self.y)
-        rows = {relation: {"meaning": words[relation], "probability": p} for relation, p in self.posterior.items()}
-        tables = {self.summary: pd.DataFrame.from_dict(rows, orient="index"), **self.tables()}
-        digits = "{:.4f}".format
-        return "".join(f"<p>{escape(title)}</p>{t.to_html(float_format=digits)}" for title, t in tables.items())
+        rows = [(relation, probability, words[relation]) for relation, probability in self.posterior.items()]
+        yield Listing(("relation", "probability", "meaning"), rows, (0, 2))
+        yield from (Listing.of_frame(table, title) for title, table in self.tables().items())
+        yield self.summary
 
     def tables(self) -> "dict[str, pd.DataFrame]":
         """The predictions and the trials' results, by title."""
@@ -65,7 +60,7 @@ class PairAnalysis:
             tables |= trial.tables()
         return tables
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         manipulating = self.y_manipulating_x
         return {
             "x": self.x,
@@ -76,7 +71,7 @@ class PairAnalysis:
             "y_manipulating_x": None if manipulating is None else manipulating.to_dict("index"),
             "stratum": list(self.stratum),
             "cases": self.cases,
-            "trials": [trial.to_dict() for trial in self.trials],
+            "trials": [trial.to_json() for trial in self.trials],
         }
 
 

@@ -4,18 +4,17 @@ import io
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
+from cdmix.data.dataset import Dataset
 from cdmix.io.destination import check_destination, writing
-from cdmix.io.graphs import check_output, write_graph
+from cdmix.io.graphs import check_output
 from cdmix.io.sheets import as_text, write_rows
+from cdmix.runtime.arrays import Floats, Mask
 
-if TYPE_CHECKING:
-    from cdmix.api.posterior_result import Posterior
-
-_GRAPH_ONLY = (".dot", ".gv")
-_PROBABILITIES = (".json", ".csv", ".png", ".svg", ".pdf", *_GRAPH_ONLY)
-_CONSENSUS = (".json", ".csv", ".png", ".svg", *_GRAPH_ONLY)
+GRAPH_ONLY = (".dot", ".gv")
+_PROBABILITIES = (".json", ".csv", ".png", ".svg", ".pdf", *GRAPH_ONLY)
+_CONSENSUS = (".json", ".csv", ".png", ".svg", *GRAPH_ONLY)
 _COLUMNS = {"arc": "arcs", "path": "paths", "arc_error": "arc_errors", "path_error": "path_errors"}
 
 
@@ -27,24 +26,30 @@ def check_file(path: str | os.PathLike[str], consensus: bool) -> str:
     return suffix
 
 
-def write_posterior(result: "Posterior", path: str | os.PathLike[str], consensus: bool) -> None:
-    suffix = check_file(path, consensus)
-    if consensus or suffix in _GRAPH_ONLY:
-        graph, weights = result.consensus()
-        write_graph(graph, path, weights=weights)
-        return
-    if suffix == ".json":
-        content = (json.dumps(result.to_json(), indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode()
-    else:
-        content = _table(result).encode() if suffix == ".csv" else _picture(result, suffix[1:])
+def write_figures(path: str | os.PathLike[str], suffix: str, result: dict[str, Any]) -> None:
+    """`result` is a posterior's JSON."""
     with writing(Path(path), "graph") as file:
-        file.write(content)
+        if suffix == ".csv":
+            file.write(_table(result).encode())
+        else:
+            file.write(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False).encode() + b"\n")
 
 
-def _table(result: "Posterior") -> str:
+def write_heat_map(
+    path: str | os.PathLike[str], suffix: str, data: Dataset, arcs: Floats, doubtful: Mask, caption: str
+) -> None:
+    from cdmix.render.heat_map import heat_map
+
+    manipulated = {name for names in data.targets for name in names}
+    image = heat_map(arcs, data.variables, suffix[1:], manipulated=manipulated, doubtful=doubtful, caption=caption)
+    with writing(Path(path), "graph") as file:
+        file.write(image)
+
+
+def _table(result: dict[str, Any]) -> str:
     """A row for each ordered pair and each value of ess."""
     rows: list[list[object]] = [["from", "to", "ess", *_COLUMNS, "doubtful"]]
-    for figures in (each.to_json() for each in result.by_ess):
+    for figures in (result, *result.get("alternatives", ())):
         doubts = {kind: set(map(tuple, figures[f"doubtful_{kind}s"])) for kind in ("arc", "path")}
         for source, targets in figures["arcs"].items():
             for target in targets:
@@ -54,16 +59,3 @@ def _table(result: "Posterior") -> str:
     text = io.StringIO()
     write_rows(text, rows)
     return text.getvalue()
-
-
-def _picture(result: "Posterior", format: str) -> bytes:
-    from cdmix.render.heat_map import heat_map
-
-    return heat_map(
-        result.arc_estimate.probability,
-        result.data.variables,
-        format,
-        manipulated={name for names in result.data.targets for name in names},
-        doubtful=result.graphs.doubtful_arcs,
-        caption=result.summary().splitlines()[0],
-    )

@@ -1,17 +1,21 @@
 """What `posterior` returns."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from cdmix.api import posterior_files
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.sample import Estimate, GraphSample
+from cdmix.io.graphs import write_graph
+from cdmix.render.posterior_text import indirect_causes, probable_arcs
 from cdmix.runtime.arrays import Floats, Mask
+from cdmix.runtime.results import Listing, Part, Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +26,6 @@ if TYPE_CHECKING:
 _DECIMALS = 12  # In files. Later digits are rounding error.
 _TIE = 1e-6
 _LEAST_LEAD = 0.1  # Of an arc over its reverse. Under this, an arrow would show a coin toss.
-_MOST_IN_NOTEBOOK = 40
 
 
 class Change(NamedTuple):
@@ -35,7 +38,7 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Posterior:
+class Posterior(Result):
     """Probabilities averaged over all DAGs. In every table, rows are sources and columns are targets.
 
     `graphs` holds DAGs drawn from the posterior. `alternatives` are the results for any further values of `ess`.
@@ -54,10 +57,15 @@ class Posterior:
     def __repr__(self) -> str:
         return f"<Posterior: {self.method}, over DAGs on {len(self.data.variables):,} variables>"
 
-    def _repr_html_(self) -> str:
-        table = self.arcs.to_html(float_format="{:.2f}".format, max_rows=_MOST_IN_NOTEBOOK, max_cols=_MOST_IN_NOTEBOOK)
-        sentences = ["The probability of an arc from each row to each column.", self.summary(), *self.notes]
-        return f"<div>{table}{''.join(f'<p>{escape(sentence)}</p>' for sentence in sentences)}</div>"
+    def _parts(self) -> Iterator[Part]:
+        figures = self.data.variables, self.arc_estimate.probability, self.path_estimate.probability, self.graphs
+        yield from (probable_arcs(*figures), indirect_causes(*figures))
+        if changes := [(*change[:3], *change.probabilities) for change in self.changes()]:
+            header = ("kind", "from", "to", *(f"ess {each.ess:g}" for each in self.by_ess))
+            yield Listing(header, changes, range(3), "These conclusions depend on the prior:")
+        elif self.alternatives:
+            yield "The same arcs and paths are more probable than not under every value of ess."
+        yield "\n".join([self.summary(), *self.notes])
 
     @cached_property
     def arcs(self) -> "pd.DataFrame":
@@ -143,7 +151,6 @@ class Posterior:
         return graph, {edge[:2]: round(min(weight, 1.0), _DECIMALS) for edge, weight in edges.items()}
 
     def to_json(self) -> dict[str, Any]:
-        """The object that `--json` prints."""
         result = {
             "method": self.method,
             "structure_prior": self.structure_prior,
@@ -169,9 +176,16 @@ class Posterior:
 
     def write(self, path: str | os.PathLike[str], *, consensus: bool = False) -> None:
         """Write the probabilities as JSON, CSV or a heat map, or else the consensus graph, as `-o` does."""
-        from cdmix.api.posterior_files import write_posterior
-
-        write_posterior(self, path, consensus)
+        suffix = posterior_files.check_file(path, consensus)
+        if consensus or suffix in posterior_files.GRAPH_ONLY:
+            graph, weights = self.consensus()
+            write_graph(graph, path, weights=weights)
+        elif suffix in (".json", ".csv"):
+            posterior_files.write_figures(path, suffix, self.to_json())
+        else:
+            caption = self.summary().splitlines()[0]
+            arcs, doubts = self.arc_estimate.probability, self.graphs.doubtful_arcs
+            posterior_files.write_heat_map(path, suffix, self.data, arcs, doubts, caption)
 
     def _frame(self, values: Floats) -> "pd.DataFrame":
         import pandas as pd

@@ -2,8 +2,8 @@
 
 import logging
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from html import escape
 from typing import Any
 
 from cdmix.data.dataset import Dataset
@@ -15,27 +15,24 @@ from cdmix.io.graphs import GraphSource, read_graph, source_name
 from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.names import listed
 from cdmix.runtime.ranges import check_settings
+from cdmix.runtime.results import Listing, Part, Result
 from cdmix.scores.dirichlet import family_score
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Score:
+class Score(Result):
     """Equation 8 in natural logs, with no structure prior, for the DAG with these `parents`."""
 
     log_score: float
     by_variable: dict[str, float]
     parents: dict[str, list[str]]
 
-    def _repr_html_(self) -> str:
+    def _parts(self) -> Iterator[Part]:
         rows = [(name, f"{value:.6f}", ", ".join(self.parents[name])) for name, value in self.by_variable.items()]
-        cells = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows)
-        return (
-            f"<table><caption>Log score {self.log_score:.6f}</caption>"
-            "<tr><th>variable</th><th>log score</th><th>parents</th></tr>"
-            f"{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
-        )
+        yield Listing(("variable", "log score", "parents"), rows, (0, 2))
+        yield f"Log score {self.log_score:.6f}"
 
 
 def score(data: Source, graph: GraphSource, *, ess: float | None = 1, **options: Any) -> Score:

@@ -1,30 +1,30 @@
 """Results, on standard output."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
+from typing import TypeVar
 
 import click
 
+from cdmix.cli.flags import flagged, with_flags
 from cdmix.cli.terminal import notice
-from cdmix.runtime.text_tables import text_table
+from cdmix.runtime.results import Result
+
+Shown = TypeVar("Shown", bound=Result)
 
 
-@contextmanager
-def then_writing(output: str | None, write: Callable[[str], None]) -> Iterator[None]:
-    """Write the file of -o after printing. A closed pipe then loses no file, nor a failed file the printed result."""
+def show(
+    result: Shown, as_json: bool, output: str | None = None, write: Callable[[Shown, str], None] | None = None
+) -> None:
+    """Print, and then write the file of -o. A closed pipe loses no file, nor a failed file the printed result."""
+    result = flagged(result)
     try:
-        yield
+        if as_json:  # As bytes, since JSON is UTF-8 whatever the terminal takes.
+            text = json.dumps(result.to_json(), indent=2, ensure_ascii=False, allow_nan=False)
+            click.echo(text.encode(errors="backslashreplace"))
+        else:
+            click.echo(with_flags(str(result)))
     finally:
-        if output is not None:
-            write(output)
+        if write and output is not None:
+            write(result, output)
             notice(f"Wrote {output}.")
-
-
-def print_json(result: Mapping[str, object]) -> None:
-    # As bytes, since JSON is UTF-8 whatever the terminal takes.
-    click.echo(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace"))
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: Collection[int] = (0,)) -> None:
-    click.echo(text_table(header, rows, left))

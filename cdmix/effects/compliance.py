@@ -69,7 +69,7 @@ class Compliance:
         }
         return {title: table for title, table in tables.items() if len(table)}
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         return {
             "intent": self.intent,
             "treatment": self.x,

@@ -1,13 +1,12 @@
 """What `predict` returns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from html import escape
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from cdmix.effects.compliance import Compliance
 from cdmix.runtime.arrays import Floats
-from cdmix.runtime.text_tables import text_table
+from cdmix.runtime.results import Listing, Part, Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +34,7 @@ class Belief(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Prediction:
+class Prediction(Result):
     """The distribution of `target` when `do` is set and `given` is then seen.
 
     `basis` says where the answer comes from: the `model` average (Equation 10), the `cases` that made this very
@@ -64,21 +63,6 @@ class Prediction:
     def interval(self) -> dict[str, tuple[float, float]]:
         return self.answer.interval
 
-    def __repr__(self) -> str:
-        parts = [f"{title}\n{text_table(header, rows)}" for title, header, rows in self._tables()]
-        return "\n\n".join([*parts, "\n".join(self.notes)]).rstrip()
-
-    def _repr_html_(self) -> str:
-        def line(tag: str, cells: list[str]) -> str:
-            return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-        tables = (
-            f"<table><caption>{escape(title)}</caption>"
-            f"{line('th', header)}{''.join(line('td', row) for row in rows)}</table>"
-            for title, header, rows in self._tables()
-        )
-        return f"<div>{''.join(tables)}{''.join(f'<p>{escape(note)}</p>' for note in self.notes)}</div>"
-
     def to_frame(self) -> "pd.DataFrame":
         """A row for each state, with `probability`, `lower` and `upper`."""
         import pandas as pd
@@ -87,7 +71,6 @@ class Prediction:
         return pd.DataFrame(rows, pd.Index(self.distribution, name=self.target), ["probability", "lower", "upper"])
 
     def to_json(self) -> dict[str, Any]:
-        """The object that `--json` prints."""
         return {
             "target": self.target,
             "do": self.do,
@@ -98,12 +81,11 @@ class Prediction:
             "cases": self.cases,
             "model_average": self.average and self.average.to_json(),
             "standard_error": self.error and round(self.error, _DECIMALS),
-            "trial": self.trial and {"arm": self.arm, **self.trial.to_dict()},
+            "trial": self.trial and {"arm": self.arm, **self.trial.to_json()},
             "notes": list(self.notes),
         }
 
-    def _tables(self) -> list[tuple[str, list[str], list[list[str]]]]:
-        """Each table's title, header and rows."""
+    def _parts(self) -> Iterator[Part]:
         setting = [f"do {name}={state}" for name, state in self.do.items()]
         if self.trial and self.basis == "assignment":
             setting = [f"assigned {self.trial.intent}={self.arm}"]
@@ -119,8 +101,7 @@ class Prediction:
                 rows, belief.distribution.values(), belief.interval.values(), strict=True
             ):
                 row += [f"{p:.4f}", f"{lower:.4f} to {upper:.4f}"]
-        tables = [(f"P({self.target}{' | ' * bool(terms)}{terms})", header, rows)]
+        yield Listing(header, rows, title=f"P({self.target}{' | ' * bool(terms)}{terms})")
         for title, frame in (self.trial.tables() if self.trial else {}).items():
-            header = [str(frame.index.name), *(f"{self.target}={state}" for state in frame)]
-            tables.append((title, header, [list(row) for row in frame.itertuples()]))
-        return tables
+            yield Listing.of_frame(frame, title)
+        yield "\n".join(self.notes)

@@ -1,13 +1,15 @@
 """The edges in which two graphs differ, once they are alike in kind."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from html import escape
+from typing import Any
 
 from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
+from cdmix.runtime.results import Part, Result
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
     """`shd`, the structural Hamming distance, counts the `missing`, `extra` and `misoriented` edges.
 
     A precision or a recall is None where there was nothing to divide by. `misoriented` pairs each estimated edge with
@@ -24,11 +26,21 @@ class Comparison:
     misoriented: tuple[tuple[Edge, Edge], ...]
     notes: tuple[str, ...]
 
-    def __repr__(self) -> str:
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "missing": list(map(str, self.missing)),
+            "extra": list(map(str, self.extra)),
+            "misoriented": [{"estimate": str(edge), "truth": str(right)} for edge, right in self.misoriented],
+            "notes": list(self.notes),
+        }
+
+    def _parts(self) -> Iterator[Part]:
         def shown(share: float | None) -> str:
             return "n/a" if share is None else f"{share:.3f}"
 
-        return "\n".join(
+        lines = [f"missing      {edge}" for edge in self.missing] + [f"extra        {edge}" for edge in self.extra]
+        yield "\n".join(lines + [f"misoriented  {edge}  (truth: {right})" for edge, right in self.misoriented])
+        yield "\n".join(
             [
                 f"Structural Hamming distance {self.shd}: {len(self.missing)} missing, {len(self.extra)} extra, "
                 f"{len(self.misoriented)} misoriented",
@@ -37,9 +49,6 @@ class Comparison:
                 *self.notes,
             ]
         )
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"
 
 
 def differences(true: Graph, guess: Graph, notes: list[str]) -> Comparison:

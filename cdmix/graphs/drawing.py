@@ -1,11 +1,11 @@
 """Showing a graph: as DOT text, as a picture by Graphviz, and in a notebook."""
 
-from collections.abc import Mapping
-from html import escape
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
+from typing import Protocol
 
-from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
 from cdmix.runtime.errors import InputError
+from cdmix.runtime.results import Markup, Part
 
 # A number from 0 to 1 for each (source, target), such as the edge's posterior probability.
 Weights = Mapping[tuple[str, str], float]
@@ -13,11 +13,20 @@ Weights = Mapping[tuple[str, str], float]
 MOST_DRAWN = 5000  # Variables and edges together. MUNIN, the largest standard network, has 2,438.
 _MOST_POLISHED = 400  # Edges. Past this, curving them and reducing their crossings can take minutes.
 _MOST_IN_NOTEBOOK = 200
-_ARROWS = {"-": "none", ">": "normal", "o": "odot"}
+_ARROWS = {"-": "none", "<": "normal", ">": "normal", "o": "odot"}
 _MANIPULATED = 'shape=box, style="filled,bold", fillcolor="#ffe2a8"'
 
 
-def dot_text(graph: Graph, weights: Weights | None = None) -> str:
+class Drawable(Protocol):
+    @property
+    def variables(self) -> Sequence[str]: ...
+    @property
+    def edges(self) -> Sequence[tuple[str, str, str]]: ...
+    @property
+    def targets(self) -> Sequence[Sequence[str]]: ...
+
+
+def dot_text(graph: Drawable, weights: Weights | None = None) -> str:
     manipulated = {name for names in graph.targets for name in names}.intersection(graph.variables)
     lines = ['node [fontname="Helvetica"]', 'edge [fontname="Helvetica", fontsize=10]']
     if manipulated:
@@ -27,7 +36,7 @@ def dot_text(graph: Graph, weights: Weights | None = None) -> str:
         lines.append(f"{_quoted(name)} [label={_quoted(name)}{style}]")
     for edge in graph.edges:
         source, target, type = edge
-        tail, head = (_ARROWS[mark] for mark in ENDS_OF_TYPE[type])
+        tail, head = _ARROWS[type[0]], _ARROWS[type[-1]]
         style = "" if type == "->" else f"dir=both, arrowtail={tail}, arrowhead={head}"
         weight = weight_of(edge, weights or {})
         if weight is not None:
@@ -36,8 +45,8 @@ def dot_text(graph: Graph, weights: Weights | None = None) -> str:
     return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 
-def weight_of(edge: Edge, weights: Weights) -> float | None:
-    return weights.get((edge.source, edge.target), weights.get((edge.target, edge.source)))
+def weight_of(edge: tuple[str, str, str], weights: Weights) -> float | None:
+    return weights.get(edge[:2], weights.get((edge[1], edge[0])))
 
 
 def check_drawing() -> None:
@@ -45,7 +54,7 @@ def check_drawing() -> None:
         raise InputError("drawing needs pygraphviz. Run `pip install pygraphviz`, or write a .dot file.")
 
 
-def picture(graph: Graph, format: str, weights: Weights | None = None) -> bytes:
+def picture(graph: Drawable, format: str, weights: Weights | None = None) -> bytes:
     """The graph drawn as "svg" or "png"."""
     check_drawing()
     if len(graph.variables) + len(graph.edges) > MOST_DRAWN:
@@ -60,16 +69,12 @@ def picture(graph: Graph, format: str, weights: Weights | None = None) -> bytes:
     return bytes(drawing.draw(format=format, prog="dot"))
 
 
-def notebook_html(graph: Graph) -> str:
+def for_notebook(graph: Drawable) -> Part:
     """A drawing where one can be made and read, and otherwise the first edges."""
     if find_spec("pygraphviz") and max(len(graph.variables), len(graph.edges)) <= _MOST_IN_NOTEBOOK:
         svg = picture(graph, "svg").decode()
-        body = svg[svg.index("<svg") :]
-    else:
-        lines = [*map(str, graph.edges[:_MOST_IN_NOTEBOOK]), *["..."] * (len(graph.edges) > _MOST_IN_NOTEBOOK)]
-        body = "<pre>" + escape("\n".join(lines)) + "</pre>"
-    sentences = [graph.summary(), *graph.notes]
-    return f"<div>{body}{''.join(f'<p>{escape(sentence)}</p>' for sentence in sentences)}</div>"
+        return Markup(svg[svg.index("<svg") :])
+    return "\n".join([*map(str, graph.edges[:_MOST_IN_NOTEBOOK]), *["..."] * (len(graph.edges) > _MOST_IN_NOTEBOOK)])
 
 
 def _quoted(name: str) -> str:

@@ -1,11 +1,13 @@
 """One type of graph for DAGs, equivalence classes, PAGs and lists of ancestral relations."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from cdmix.graphs import drawing, legend
 from cdmix.runtime.errors import InputError
+from cdmix.runtime.results import Part, Result
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -16,6 +18,7 @@ Kind = Literal["dag", "cpdag", "pag", "ancestral"]
 ENDS_OF_TYPE = {"->": "->", "--": "--", "<->": ">>", "o->": "o>", "o-o": "oo", "o--": "o-"}
 _TYPE_OF_ENDS = {ends: type for type, ends in ENDS_OF_TYPE.items()}
 
+JSON_FORMAT = 1
 _KINDS = {"dag": "DAG", "cpdag": "Equivalence class", "pag": "PAG", "ancestral": "Ancestral relations"}
 
 
@@ -36,7 +39,7 @@ class Edge(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Graph:
+class Graph(Result):
     """Variables and edges, both sorted by name. Make one with `Graph.of`.
 
     `targets` holds the sets of variables that the data manipulated, with the empty set for observed cases.
@@ -69,10 +72,31 @@ class Graph:
     def __repr__(self) -> str:
         return f"<Graph: {self.kind} of {len(self.variables):,} variables and {len(self.edges):,} edges>"
 
-    def _repr_html_(self) -> str:
-        from cdmix.graphs.drawing import notebook_html
+    def _parts(self) -> Iterator[Part]:
+        support = legend.support(self.details.get("findings", ()))
+        yield "\n".join(line for edge in self.edges for line in (str(edge), *support.get(frozenset(edge[:2]), ())))
+        yield self._explanation()
 
-        return notebook_html(self)
+    def _notebook_parts(self) -> Iterable[Part]:
+        return drawing.for_notebook(self), self._explanation()
+
+    def _explanation(self) -> str:
+        lines, joined = [self.summary()], {name for edge in self.edges for name in edge[:2]}
+        if alone := [name for name in self.variables if name not in joined]:
+            lines.append(f"No edges: {', '.join(alone[:20])}{f', and {len(alone) - 20:,} more' * (len(alone) > 20)}.")
+        return "\n".join([*lines, *legend.meanings(self.kind, {edge.type for edge in self.edges}), *self.notes])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": JSON_FORMAT,
+            "kind": self.kind,
+            "variables": list(self.variables),
+            "targets": [list(names) for names in self.targets],
+            "edges": [{"from": source, "to": target, "type": type} for source, target, type in self.edges],
+            **({} if self.log_score is None else {"log_score": self.log_score}),
+            "notes": list(self.notes),
+            **self.details,
+        }
 
     def summary(self) -> str:
         """The kind, size and score in a sentence."""

@@ -15,7 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import cdmix
-from cdmix.io.graphs import graph_json, read_graph
+from cdmix.io.graphs import read_graph
 from cdmix.io.graphs.knowledge import read_knowledge
 from cdmix.study.config import read_config
 from tests.io.network_texts import BIF, JAVABAYES, WITH_DEFAULT, XML
@@ -73,7 +73,7 @@ def conditions(path):
 
 
 def graph(path):
-    json.dumps(graph_json(read_graph(path)), ensure_ascii=False).encode()
+    json.dumps(read_graph(path).to_json(), ensure_ascii=False).encode()
 
 
 def knowledge(path):

@@ -10,10 +10,9 @@ import numpy as np
 import pytest
 
 from cdmix import InputError, load_network
-from cdmix.cli.graph_output import graph_text
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
-from cdmix.io.graphs import check_output, graph_json, read_graph, write_graph
+from cdmix.io.graphs import check_output, read_graph, write_graph
 from tests.places import ROOT
 
 FORMAT_1 = ROOT / "tests/inputs/graphs/format1.json"
@@ -26,11 +25,11 @@ EVERY_TYPE = Graph.of(
 def test_the_first_format_still_opens():
     graph = read_graph(FORMAT_1)
     assert graph.edges == (Edge("A", "B", "--"), Edge("B", "C"))
-    assert graph_json(graph) == json.loads(FORMAT_1.read_text())
+    assert graph.to_json() == json.loads(FORMAT_1.read_text())
 
 
 def test_the_text_form_has_edges_score_and_notes():
-    lines = graph_text(read_graph(FORMAT_1)).splitlines()
+    lines = str(read_graph(FORMAT_1)).splitlines()
     assert lines[:2] == ["A -- B", "B -> C"]
     assert {"Equivalence class of 4 variables and 2 edges. Log score -12.500000.", "No edges: D.", "A note."} < {*lines}
 

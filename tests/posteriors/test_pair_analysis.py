@@ -116,7 +116,7 @@ def test_perfect_compliance_is_manipulation():
     frame = cases(("", LINKED), ("X", LINKED // 3), ("Y", FLAT))
     meant = frame.manipulated == "X"
     intended = frame.assign(M=frame.X.where(meant, ""), manipulated=frame.manipulated.mask(meant, ""))
-    assert analysed(intended, intent="M=X").to_dict() == analysed(frame).to_dict()
+    assert analysed(intended, intent="M=X").to_json() == analysed(frame).to_json()
     assert compliance(read(intended, counts="n", intent="M=X"), "X", "Y") is None
 
 
@@ -134,7 +134,7 @@ def test_who_complies_is_not_taken_for_an_effect():
     assert lower < 0 < upper
     swapped = analysed(frame, "Y", "X", intent="M=X")
     assert swapped.posterior["y_causes_x"] == pytest.approx(result.posterior["x_causes_y"])
-    assert swapped.trials[0].to_dict() == result.trials[0].to_dict()
+    assert swapped.trials[0].to_json() == result.trials[0].to_json()
 
 
 def test_an_effect_of_assignment_shows_causation():

@@ -3,9 +3,8 @@
 import click
 
 from cdmix.cli.data_options import json_option
-from cdmix.cli.flags import with_flags
 from cdmix.cli.graph_options import knowledge_option
-from cdmix.cli.output import print_json
+from cdmix.cli.output import show
 
 
 @click.command()
@@ -37,17 +36,4 @@ def compare(
 
     family = [[name for name in names.split(",") if name.strip()] for names in targets] or None
     result = compare(truth, estimate, targets=family, knowledge=knowledge, classes=classes)
-    if as_json:
-        edges = {
-            "missing": list(map(str, result.missing)),
-            "extra": list(map(str, result.extra)),
-            "misoriented": [{"estimate": str(edge), "truth": str(right)} for edge, right in result.misoriented],
-        }
-        print_json(vars(result) | edges)
-        return
-    lines = [
-        *(f"missing      {edge}" for edge in result.missing),
-        *(f"extra        {edge}" for edge in result.extra),
-        *(f"misoriented  {edge}  (truth: {right})" for edge, right in result.misoriented),
-    ]
-    click.echo("\n".join([*lines, ""] * bool(lines) + [with_flags(repr(result))]))
+    show(result, as_json)

@@ -1,13 +1,11 @@
 """`cdmix inspect`."""
 
-from dataclasses import replace
 from typing import Any
 
 import click
 
 from cdmix.cli.data_options import json_option, with_source
-from cdmix.cli.flags import with_flags
-from cdmix.cli.output import print_json
+from cdmix.cli.output import show
 from cdmix.runtime.errors import InputError
 
 
@@ -27,10 +25,6 @@ def inspect(paths: tuple[str, ...], options: dict[str, Any], as_json: bool) -> N
     from cdmix.io.data import inspection
 
     result = inspection.inspect(paths, **options)
-    result = replace(result, problems={name: with_flags(problem) for name, problem in result.problems.items()})
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        click.echo(result)
+    show(result, as_json)
     for problem in result.problems.values():
         raise InputError(problem)

@@ -8,7 +8,7 @@ import cdmix
 from cdmix.api.learn_methods import METHODS
 from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_data
 from cdmix.cli.graph_options import graph_output_option, knowledge_option, max_parents_option
-from cdmix.cli.graph_output import show_graph
+from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 
 if TYPE_CHECKING:
@@ -41,9 +41,9 @@ def learn(data: "Dataset", output: str | None, as_json: bool, **settings: Any) -
       cdmix learn cases.csv -o graph.svg
       cdmix learn cases.csv --method hc --knowledge known.yaml --dag -o fitted.bif
     """
-    from cdmix.io.graphs import check_output
+    from cdmix.io.graphs import check_output, write_graph
 
     check_output(output, settings["dag"])
     with progress_bar("steps") as progress:
         graph = cdmix.learn(data, progress=progress, **settings)
-    show_graph(graph, as_json, output, data, settings["ess"] or 1)
+    show(graph, as_json, output, lambda shown, path: write_graph(shown, path, data, settings["ess"] or 1))

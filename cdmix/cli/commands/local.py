@@ -6,7 +6,7 @@ import click
 
 from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_data
 from cdmix.cli.graph_options import knowledge_option
-from cdmix.cli.output import print_json, then_writing
+from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 from cdmix.constraint.local.variants import LOCAL_METHODS
 
@@ -47,8 +47,4 @@ def local(data: "Dataset", output: str | None, as_json: bool, **settings: Any) -
     check_output(output, False)
     with progress_bar("steps") as progress:
         found = find(data, progress=progress, **settings)
-    with then_writing(output, lambda path: write_graph(found.graph, path)):
-        if as_json:
-            print_json(found.to_json())
-        else:
-            click.echo(str(found))
+    show(found, as_json, output, lambda shown, path: write_graph(shown.graph, path))

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from cdmix.cli.data_options import ess_option, json_option, with_source
-from cdmix.cli.output import print_json, print_table
+from cdmix.cli.output import show
 
 
 @click.command()
@@ -35,16 +35,6 @@ def pair(
       cdmix pair trial.csv -x received -y survived --intent assigned=received --counts children
     """
     from cdmix.api import pair as pair_analysis
-    from cdmix.posteriors.pair.verdict import meanings
 
     result = pair_analysis.pair(paths, x, y, hypotheses=int(hypotheses), ess=ess, **options)
-    if as_json:
-        print_json(result.to_dict())
-        return
-    words = meanings(result.x, result.y)
-    rows = ([relation, probability, words[relation]] for relation, probability in result.posterior.items())
-    print_table(["relation", "probability", "meaning"], rows, left=(0, 2))
-    for title, table in result.tables().items():
-        click.echo(f"\n{title}")
-        print_table([table.index.name, *(f"{table.columns.name}={state}" for state in table)], table.itertuples())
-    click.echo(f"\n{result.summary}")
+    show(result, as_json)

@@ -7,7 +7,7 @@ import click
 
 from cdmix.cli.data_options import ess_option, jobs_option, json_option, seed_option, with_data
 from cdmix.cli.graph_options import knowledge_option, max_parents_option
-from cdmix.cli.output import print_json
+from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import folded
@@ -50,10 +50,7 @@ def predict(data: "Dataset", do: Sequence[str], given: Sequence[str], as_json: b
     states: dict[str, Any] = {"do": _states(data, do, "--do"), "given": _states(data, given, "--given")}
     with progress_bar("steps") as progress:
         result = predict(data, progress=progress, **states, **settings)
-    if as_json:
-        print_json(result.to_json())
-    else:
-        click.echo(repr(result))
+    show(result, as_json)
 
 
 def _states(data: "Dataset", texts: Sequence[str], option: str) -> dict[str, str]:

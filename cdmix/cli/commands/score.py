@@ -1,12 +1,11 @@
 """The command that scores a given graph."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
 
 from cdmix.cli.data_options import ess_option, json_option, with_data
-from cdmix.cli.output import print_json, print_table
+from cdmix.cli.output import show
 
 if TYPE_CHECKING:
     from cdmix.data.dataset import Dataset
@@ -30,9 +29,4 @@ def score(data: "Dataset", graph: str, ess: float, as_json: bool) -> None:
     from cdmix.api.score import score
 
     result = score(data, graph, ess=ess)
-    if as_json:
-        print_json(asdict(result))
-        return
-    rows = [(name, f"{value:.6f}", ", ".join(result.parents[name])) for name, value in result.by_variable.items()]
-    print_table(("variable", "log score", "parents"), rows, left=(0, 2))
-    click.echo(f"\nLog score {result.log_score:.6f}")
+    show(result, as_json)

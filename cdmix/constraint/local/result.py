@@ -1,11 +1,11 @@
 """What a local method found round its target."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from html import escape
 from typing import Any, Literal, NamedTuple
 
 from cdmix.graphs.graph import Graph
-from cdmix.runtime.text_tables import text_table
+from cdmix.runtime.results import Listing, Part, Result
 
 Role = Literal["cause", "effect", "unoriented", "spouse"]
 
@@ -27,7 +27,7 @@ class Member(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Neighbourhood:
+class Neighbourhood(Result):
     """`members` is sorted by name. `dropped` names the members of the blanket that HITON's classifier did without."""
 
     target: str
@@ -85,23 +85,20 @@ class Neighbourhood:
     def __repr__(self) -> str:
         return f"<Neighbourhood of {self.target}: {len(self.members):,} variable{'s' * (len(self.members) != 1)}>"
 
-    def __str__(self) -> str:
+    def _parts(self) -> Iterator[Part]:
         rows = [
             (name, _ROLES[role], f"shares {', '.join(through)}" if through else oriented_by or "")
             for name, role, _, oriented_by, through in sorted(self.members, key=lambda m: list(_ROLES).index(m.role))
         ]
-        lines = [text_table(("variable", "role", "evidence"), rows, (0, 1, 2)), ""] if rows else []
+        yield Listing(("variable", "role", "evidence"), rows, (0, 1, 2)) if rows else ""
         kind = _KINDS.get(self.method, "adjacent to")
-        lines.append(f"{len(rows):,} variable{' is' if len(rows) == 1 else 's are'} {kind} {self.target}.")
+        lines = [f"{len(rows):,} variable{' is' if len(rows) == 1 else 's are'} {kind} {self.target}."]
         if self.unoriented:
             lines.append("An unoriented variable is a direct cause or a direct effect. The data do not settle which.")
         if self.dropped:
             dropped = ", ".join(f"{member.name} ({_ROLES[member.role]})" for member in self.dropped)
             lines.append(f"In the blanket, but no help to the classifier: {dropped}.")
-        return "\n".join([*lines, *self.notes])
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(str(self))}</pre>"
+        yield "\n".join([*lines, *self.notes])
 
     def _with_role(self, role: Role) -> tuple[str, ...]:
         return tuple(member.name for member in self.members if member.role == role)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -14,14 +13,14 @@ from cdmix.io.data.labels import counted
 from cdmix.io.data.reader import Source, examine
 from cdmix.io.data.summary import targets_of
 from cdmix.runtime.names import listed, spelled
-from cdmix.runtime.text_tables import text_table
+from cdmix.runtime.results import Listing, Part, Result
 
 Distribution = dict[str, int]
 MOST_STATES_SHOWN = 8
 
 
 @dataclass(frozen=True, repr=False)
-class Inspection:
+class Inspection(Result):
     """What was read. Every number counts cases. Columns with `problems` are missing from the rest."""
 
     cases: int
@@ -36,7 +35,7 @@ class Inspection:
     notes: list[str]
     problems: dict[str, str]  # From a column to why it would stop an analysis.
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         return vars(self) | {
             "regimes": [{"targets": sorted(regime), "cases": cases} for regime, cases in self.regimes.items()],
             "sources": [
@@ -49,18 +48,12 @@ class Inspection:
             "problems": [{"column": name, "message": message} for name, message in self.problems.items()],
         }
 
-    def __repr__(self) -> str:
-        return "\n\n".join(self._sections())
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"
-
-    def _sections(self) -> Iterator[str]:
+    def _parts(self) -> Iterator[Part]:
         if self.variables:
             left_out = f" {self.left_out:,} more have gaps and are left out." if self.left_out else ""
             yield f"{counted(self.cases, 'case')} of {counted(len(self.variables), 'variable')}.{left_out}"
             rows = [(name, len(n), f"{self.gaps.get(name, 0):,}", _shares(n)) for name, n in self.variables.items()]
-            yield text_table(["variable", "states", "gaps", "distribution"], rows, left=(0, 3))
+            yield Listing(["variable", "states", "gaps", "distribution"], rows, left=(0, 3))
             yield _sources_table(self.sources)
         if self.manipulations:
             sides = [
@@ -68,12 +61,11 @@ class Inspection:
                 for name, both in self.manipulations.items()
                 for side, counts in both.items()
             ]
-            yield text_table(["target", "manipulation", "cases", "distribution"], sides, left=(0, 1, 3))
+            yield Listing(["target", "manipulation", "cases", "distribution"], sides, left=(0, 1, 3))
         if self.cut_points:
             cuts = [(name, ", ".join(map(spelled, points))) for name, points in self.cut_points.items()]
-            yield text_table(["variable", "cut points"], cuts, left=(0, 1))
-        if self.notes:
-            yield "\n".join(self.notes)
+            yield Listing(["variable", "cut points"], cuts, left=(0, 1))
+        yield "\n".join(self.notes)
         problems = "".join(f"\n- {problem}" for problem in dict.fromkeys(self.problems.values()))
         yield f"These would stop an analysis:{problems}" if problems else "Nothing here would stop an analysis."
 
@@ -99,7 +91,7 @@ def inspect(source: Source, **options: Any) -> Inspection:
     )
 
 
-def _sources_table(sources: dict[Regime, int]) -> str:
+def _sources_table(sources: dict[Regime, int]) -> Listing:
     columns = {
         "manipulated": [targets_of(regime) or "(nothing)" for regime in sources],
         "condition": [regime.name for regime in sources],
@@ -107,7 +99,7 @@ def _sources_table(sources: dict[Regime, int]) -> str:
         "cases": [f"{cases:,}" for cases in sources.values()],
     }
     shown = {title: cells for title, cells in columns.items() if any(cells)}
-    return text_table(list(shown), list(zip(*shown.values(), strict=True)), left=tuple(range(len(shown) - 1)))
+    return Listing(list(shown), list(zip(*shown.values(), strict=True)), left=tuple(range(len(shown) - 1)))
 
 
 def _distribution(data: Dataset, name: str, rows: Any) -> Distribution:

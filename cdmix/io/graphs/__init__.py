@@ -13,7 +13,6 @@ from cdmix.io.destination import check_destination, writing
 from cdmix.io.files import read_bytes, utf8_text
 from cdmix.io.graphs.edge_table import graph_csv, graph_from_csv
 from cdmix.io.graphs.json_format import graph_from_json, kind_of, parse_json
-from cdmix.io.graphs.json_format import graph_json as graph_json
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError, within
 
@@ -79,7 +78,7 @@ def write_graph(
 
 def _content(graph: Graph, format: str, data: Dataset | None, ess: float, weights: Weights | None) -> str | bytes:
     if format == "json":
-        return json.dumps(graph_json(graph), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        return json.dumps(graph.to_json(), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
     if format == "csv":
         return graph_csv(graph, weights)
     if format in ("dot", "gv"):

@@ -4,24 +4,10 @@ import json
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from cdmix.graphs.graph import ENDS_OF_TYPE, Graph, Kind
+from cdmix.graphs.graph import ENDS_OF_TYPE, JSON_FORMAT, Graph, Kind
 from cdmix.runtime.errors import InputError
 
-FORMAT = 1
 _KEYS = ("format", "kind", "variables", "targets", "edges", "log_score", "notes")
-
-
-def graph_json(graph: Graph) -> dict[str, Any]:
-    return {
-        "format": FORMAT,
-        "kind": graph.kind,
-        "variables": list(graph.variables),
-        "targets": [list(names) for names in graph.targets],
-        "edges": [{"from": source, "to": target, "type": type} for source, target, type in graph.edges],
-        **({} if graph.log_score is None else {"log_score": graph.log_score}),
-        "notes": list(graph.notes),
-        **graph.details,
-    }
 
 
 def parse_json(content: bytes) -> dict[str, Any]:
@@ -41,8 +27,8 @@ def parse_json(content: bytes) -> dict[str, Any]:
 
 def graph_from_json(found: dict[str, Any]) -> Graph:
     """Only `edges` is required, so that other programs can write the file easily."""
-    if found.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
-        raise InputError(f"it has format {found['format']!r}, and this version reads {FORMAT}. Upgrade cdmix.")
+    if found.get("format", JSON_FORMAT) not in (JSON_FORMAT, str(JSON_FORMAT)):
+        raise InputError(f"it has format {found['format']!r}, and this version reads {JSON_FORMAT}. Upgrade cdmix.")
     if not isinstance(found.get("edges"), list):
         raise InputError("it has no list of 'edges'. Give a file that `cdmix learn` wrote.")
     edges = [_edge(edge, number) for number, edge in enumerate(found["edges"], 1)]

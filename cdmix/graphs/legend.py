@@ -1,15 +1,7 @@
-"""Printing a graph, and writing it where `-o` says."""
+"""The words that go with a printed graph."""
 
-from typing import TYPE_CHECKING, Any
-
-import click
-
-from cdmix.cli.output import print_json, then_writing
-
-if TYPE_CHECKING:
-    from cdmix.data.dataset import Dataset
-    from cdmix.graphs.drawing import Weights
-    from cdmix.graphs.graph import Graph
+from collections.abc import Collection, Iterable
+from typing import Any
 
 _MEANINGS = {
     "--": "An edge shown as -- has a direction that the data do not settle.",
@@ -32,43 +24,16 @@ _MEANINGS_BY_KIND = {
 }
 
 
-def show_graph(
-    graph: "Graph",
-    as_json: bool = False,
-    output: str | None = None,
-    data: "Dataset | None" = None,
-    ess: float = 1.0,
-    weights: "Weights | None" = None,
-) -> None:
-    from cdmix.io.graphs import graph_json, write_graph
-
-    with then_writing(output, lambda path: write_graph(graph, path, data, ess, weights)):
-        if as_json:
-            print_json(graph_json(graph))
-        else:
-            click.echo(graph_text(graph))
+def meanings(kind: str, types: Collection[str]) -> list[str]:
+    """What these types of edge claim, in this kind of graph."""
+    lines = [meaning for type, meaning in _MEANINGS_BY_KIND.get(kind, _MEANINGS).items() if type in types]
+    return lines + ["Nothing is claimed about a pair that has no edge."] * (kind == "ancestral")
 
 
-def graph_text(graph: "Graph") -> str:
-    """One edge a line, then what a reader needs to know about them."""
-    support = _support(graph)
-    lines = [line for edge in graph.edges for line in (str(edge), *support.get(frozenset(edge[:2]), ()))]
-    lines += [""] * bool(lines)
-    lines.append(graph.summary())
-    joined = {name for edge in graph.edges for name in edge[:2]}
-    if alone := [name for name in graph.variables if name not in joined]:
-        lines.append(f"No edges: {', '.join(alone[:20])}{f', and {len(alone) - 20:,} more' * (len(alone) > 20)}.")
-    types = {edge.type for edge in graph.edges}
-    lines += [meaning for type, meaning in _MEANINGS_BY_KIND.get(graph.kind, _MEANINGS).items() if type in types]
-    if graph.kind == "ancestral":
-        lines.append("Nothing is claimed about a pair that has no edge.")
-    return "\n".join([*lines, *graph.notes])
-
-
-def _support(graph: "Graph") -> dict[frozenset[str], list[str]]:
+def support(findings: Iterable[dict[str, Any]]) -> dict[frozenset[str], list[str]]:
     """For each pair of variables, indented lines with the rule and the tests behind its edge."""
     lines: dict[frozenset[str], list[str]] = {}
-    for finding in graph.details.get("findings", ()):
+    for finding in findings:
         a, b, tests = finding["from"], finding["to"], finding["tests"]
         claim = f"{a} causes {b}" if finding["type"] == "->" else f"{b} does not cause {a}"
         cases = f", in {tests[0]['cases']}" if tests and tests[0]["cases"] != "all cases" else ""

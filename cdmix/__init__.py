@@ -28,9 +28,9 @@ if TYPE_CHECKING:
     from cdmix.networks.network import Network as Network
     from cdmix.study.report.page import report as report
     from cdmix.study.runner import run as run
-    from cdmix.study.stored import Run as Run
-    from cdmix.study.stored import open_runs as open_runs
-    from cdmix.study.tables import tables as tables
+    from cdmix.study.runs import Run as Run
+    from cdmix.study.runs import open_runs as open_runs
+    from cdmix.study.runs import tables as tables
 
 __version__ = "0.1.0"
 
@@ -41,14 +41,14 @@ _HOMES = {
     "Knowledge": "graphs.knowledge",
     "Network": "networks.network",
     "Posterior": "api.posterior_result",
-    "Run": "study.stored",
+    "Run": "study.runs",
     "compare": "api.compare",
     "equivalence_class": "graphs.equivalence",
     "inspect": "io.data.inspection",
     "learn": "api.learn",
     "load_network": "io.networks",
     "local": "api.local",
-    "open_runs": "study.stored",
+    "open_runs": "study.runs",
     "pair": "api.pair",
     "posterior": "api.posterior",
     "predict": "api.predict",
@@ -59,7 +59,7 @@ _HOMES = {
     "score": "api.score",
     "simulate": "api.simulate",
     "standard_networks": "io.networks",
-    "tables": "study.tables",
+    "tables": "study.runs",
     "write_graph": "io.graphs",
 }
 

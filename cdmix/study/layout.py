@@ -7,7 +7,7 @@ from itertools import product
 
 from cdmix.runtime.arrays import Floats
 from cdmix.study import paper
-from cdmix.study.stored import NetworksRun, Run
+from cdmix.study.stored import NetworksResults, PairsResults
 from cdmix.study.terms import GRAPH_METRICS, GROUP_OF_RELATION, GROUPS, METRICS
 
 OUTSIDE_MARK = "*"
@@ -35,16 +35,16 @@ class Page:
     notes: list[str]
 
 
-def page_of(run: Run | NetworksRun) -> Page:
-    return _pairs_page(run) if isinstance(run, Run) else _networks_page(run)
+def page_of(run: PairsResults | NetworksResults) -> Page:
+    return _pairs_page(run) if isinstance(run, PairsResults) else _networks_page(run)
 
 
-def method_name(run: Run) -> str:
+def method_name(run: PairsResults) -> str:
     parts = ["six hypotheses"] * (run.config.hypotheses == 6) + ["all measured"] * (run.config.measured == "all")
     return ", ".join(parts) or PAPERS_METHOD
 
 
-def _networks_page(run: NetworksRun) -> Page:
+def _networks_page(run: NetworksResults) -> Page:
     config, sheets = run.config, []
     if isinstance(config.targets, tuple):
         targets = ", ".join(config.targets)
@@ -74,7 +74,7 @@ def _networks_page(run: NetworksRun) -> Page:
     return Page(run.name, summary, sheets, notes)
 
 
-def _pairs_page(run: Run) -> Page:
+def _pairs_page(run: PairsResults) -> Page:
     config, compared = run.config, run.comparison is not None
     network = run.record.network
     summary = (
@@ -119,7 +119,7 @@ def _pairs_sheet(title: str, counts: Mapping[str, int], published: Mapping[str, 
     return Sheet(title, [*labels, "confounded", "not confounded", "total"], rows, len(labels))
 
 
-def _errors_sheet(run: Run, key: tuple[str, ...]) -> Sheet:
+def _errors_sheet(run: PairsResults, key: tuple[str, ...]) -> Sheet:
     (metric, group), comparison = key, run.comparison
     rows = []
     for i, n in enumerate(run.config.n):
@@ -137,7 +137,7 @@ def _errors_sheet(run: Run, key: tuple[str, ...]) -> Sheet:
     return Sheet(title, [*labels, *(f"m = {m}" for m in run.config.m)], rows, len(labels))
 
 
-def _confusion_sheet(run: Run, method: str, name: str) -> Sheet:
+def _confusion_sheet(run: PairsResults, method: str, name: str) -> Sheet:
     rows = []
     for true, label in zip(GROUP_OF_RELATION, _SHORT_RELATIONS, strict=True):
         shares = [run.confusion[method, true, chosen][-1, -1] for chosen in GROUP_OF_RELATION]

@@ -18,7 +18,7 @@ from cdmix.study.pair_tally import PairTally
 from cdmix.study.pgmpy_reader import study_network
 from cdmix.study.pgmpy_sampler import import_pgmpy
 from cdmix.study.plan import Plan
-from cdmix.study.stored import NetworksRun, Run, open_run
+from cdmix.study.runs import NetworksRun, Run, open_run
 from cdmix.study.tally import Tally
 from cdmix.study.workers import local_workers, run_in_order
 

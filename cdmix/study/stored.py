@@ -1,15 +1,12 @@
-"""Finished runs, read from their folders."""
+"""The results of finished runs, read from their folders as they are needed."""
 
-import logging
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-from cdmix.io.files import typed_path
 from cdmix.io.sheets import from_text
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
@@ -17,7 +14,7 @@ from cdmix.runtime.names import find_name
 from cdmix.study import paper
 from cdmix.study.config import Config, NetworksConfig
 from cdmix.study.grids import Grids, read_grids
-from cdmix.study.record import NetworksRecord, PairsRecord, read_record
+from cdmix.study.record import NetworksRecord, PairsRecord
 from cdmix.study.terms import GRAPH_METRICS, GROUP_OF_RELATION, METRICS
 
 if TYPE_CHECKING:
@@ -30,8 +27,6 @@ READY = UNFINISHED / "ready"
 
 Kind = TypeVar("Kind", PairsRecord, NetworksRecord)
 
-log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True, repr=False)
 class _Stored(Generic[Kind]):
@@ -40,17 +35,12 @@ class _Stored(Generic[Kind]):
     folder: Path
     record: Kind
 
-    def _repr_markdown_(self) -> str:
-        from cdmix.study.tables import format_runs
-
-        return format_runs([cast("Run | NetworksRun", self)], "markdown")
-
     @property
     def name(self) -> str:
         return self.folder.resolve().name
 
     def path(self, name: str) -> Path:
-        return _newest(self.folder, name)
+        return newest(self.folder, name)
 
     def _grids(self, name: str, keys: Iterable[tuple[str, ...]]) -> Grids:
         return read_grids(self.path(name), list(keys), self.record.config.m, self.record.config.n)
@@ -61,7 +51,7 @@ class _Stored(Generic[Kind]):
         return pd.DataFrame(grid, pd.Index(self.record.config.n, name="n"), pd.Index(self.record.config.m, name="m"))
 
 
-class NetworksRun(_Stored[NetworksRecord]):
+class NetworksResults(_Stored[NetworksRecord]):
     """The results of a study of whole networks. Grids are keyed by (metric, network, method)."""
 
     def __repr__(self) -> str:
@@ -91,7 +81,7 @@ class NetworksRun(_Stored[NetworksRecord]):
         return [(network, method) for network, methods in self.record.methods.items() for method in methods]
 
 
-class Run(_Stored[PairsRecord]):
+class PairsResults(_Stored[PairsRecord]):
     """The results of a study of pairs. Grids are keyed by (metric, group)."""
 
     def __repr__(self) -> str:
@@ -159,30 +149,6 @@ class Run(_Stored[PairsRecord]):
         return self._frame(self.means[key])
 
 
-def open_run(folder: Path) -> Run | NetworksRun:
-    record = read_record(_newest(folder, RECORD))
-    return Run(folder, record) if isinstance(record, PairsRecord) else NetworksRun(folder, record)
-
-
-def open_runs(folder: str | os.PathLike[str]) -> list[Run | NetworksRun]:
-    """The run in a folder, if there is one, and then the runs in its subfolders."""
-    folder = typed_path(folder)
-    try:
-        folders = [path for path in (folder, *sorted(folder.iterdir())) if path.is_dir() and os.access(path, os.X_OK)]
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}. Give the folder of a run, or a folder of runs.") from None
-    finished = [path for path in folders if _newest(path, RECORD).exists()]
-    for path in folders:
-        if path not in finished and (path / UNFINISHED).exists():
-            problem = f"{path}: its run has not finished. Give the same `cdmix run` command again to carry on."
-            if not finished:
-                raise InputError(problem)
-            log.info(f"Leaving out {problem}")
-    if not finished:
-        raise InputError(f"{folder}: no {RECORD} in it or in its subfolders. Make a run with `cdmix run`.")
-    return list(map(open_run, finished))
-
-
-def _newest(folder: Path, name: str) -> Path:
+def newest(folder: Path, name: str) -> Path:
     waiting = folder / READY / name
     return waiting if waiting.exists() else folder / name

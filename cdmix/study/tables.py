@@ -1,7 +1,6 @@
 """Runs as text, Markdown, LaTeX or CSV."""
 
 import io
-import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -13,7 +12,7 @@ from cdmix.runtime.names import find_name
 from cdmix.study import paper
 from cdmix.study.grids import number
 from cdmix.study.layout import Page, page_of
-from cdmix.study.stored import NetworksRun, Run, open_runs
+from cdmix.study.stored import NetworksResults, PairsResults
 
 _COLUMNS = (
     "run",
@@ -40,12 +39,7 @@ _LATEX_ESCAPES = str.maketrans(
 )
 
 
-def tables(folder: str | os.PathLike[str], *, format: str = "text") -> str:
-    """The tables of a run, or of a folder of runs, in the paper's layout: as text, markdown, latex or csv."""
-    return format_runs(open_runs(folder), format)
-
-
-def format_runs(runs: Sequence[Run | NetworksRun], format: str) -> str:
+def format_runs(runs: Sequence[PairsResults | NetworksResults], format: str) -> str:
     writers = {"text": _text, "markdown": _markdown, "latex": _latex}
     format = find_name(format, [*writers, "csv"], "a format")
     if format == "csv":
@@ -106,25 +100,25 @@ def _latex(page: Page) -> Iterator[str]:
     yield from map(escaped, page.notes)
 
 
-def _csv(runs: Sequence[Run | NetworksRun]) -> Iterator[list[object]]:
+def _csv(runs: Sequence[PairsResults | NetworksResults]) -> Iterator[list[object]]:
     """One row for each cell of each table."""
     yield list(_COLUMNS)
     for run in runs:
-        for cell in chain(_counts(run) if isinstance(run, Run) else (), _means(run)):
+        for cell in chain(_counts(run) if isinstance(run, PairsResults) else (), _means(run)):
             yield [as_text(run.name), *(cell.get(column, "") for column in _COLUMNS[1:])]
 
 
-def _counts(run: Run) -> Iterator[dict[str, object]]:
+def _counts(run: PairsResults) -> Iterator[dict[str, object]]:
     for table, counts, published in (2, run.record.network.pairs, paper.TABLE_2), (3, run.record.pairs, paper.TABLE_3):
         for group, count in counts.items():
             theirs = published[group] if run.comparison else ""
             yield {"table": table, "metric": "pairs", "group": group, "value": count, "published": theirs}
 
 
-def _means(run: Run | NetworksRun) -> Iterator[dict[str, object]]:
+def _means(run: PairsResults | NetworksResults) -> Iterator[dict[str, object]]:
     for key, means in run.means.items():
         grids = {"value": means, "se": run.standard_errors[key]}
-        if isinstance(run, NetworksRun):
+        if isinstance(run, NetworksResults):
             labels = {"metric": key[0], "network": as_text(key[1]), "method": key[2]}
         else:
             labels = {"table": paper.table_number(*key), "metric": key[0], "group": key[1]}

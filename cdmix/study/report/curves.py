@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from cdmix.runtime.arrays import Floats
 from cdmix.study.report.drawing import CASES, error_axis, legend, of_metric, panels
 from cdmix.study.report.sizes import short, spread
-from cdmix.study.stored import Run
+from cdmix.study.runs import Run
 from cdmix.study.terms import GROUPS, METRICS
 
 _MARKERS = "osD^v"  # One for each line, so that none is known by colour alone.

@@ -6,7 +6,7 @@ from matplotlib.lines import Line2D
 
 from cdmix.study.report.drawing import BLUE, GREY, ORANGE, VERMILION, error_axis, legend, panels
 from cdmix.study.report.sizes import short
-from cdmix.study.stored import Run
+from cdmix.study.runs import Run
 from cdmix.study.terms import GROUP_OF_RELATION, GROUPS, METRICS
 
 # The many unrelated pairs lie underneath.

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from cdmix.runtime.arrays import Floats
 from cdmix.study.report.files import SIGNATURE
-from cdmix.study.stored import NetworksRun, Run
+from cdmix.study.runs import NetworksRun, Run
 from cdmix.study.terms import METRICS
 
 # From Okabe and Ito's palette, whose colours stay apart in the common kinds of colour blindness.

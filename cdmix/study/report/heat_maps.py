@@ -9,7 +9,7 @@ from matplotlib.ticker import NullLocator
 from cdmix.runtime.arrays import Floats
 from cdmix.study.report.drawing import CASES, INK, of_metric, panels, suits_logs
 from cdmix.study.report.sizes import short, spread
-from cdmix.study.stored import Run
+from cdmix.study.runs import Run
 from cdmix.study.terms import GROUPS, METRICS
 
 _MOST_LABELS = 7  # Along a side.

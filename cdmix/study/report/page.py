@@ -15,7 +15,7 @@ from cdmix.runtime.progress import Progress, no_progress
 from cdmix.study.layout import OUTSIDE_MARK, Page, Sheet, page_of
 from cdmix.study.report import files
 from cdmix.study.report.summaries import hardest_sheet, overview_sheets, rates_sheet
-from cdmix.study.stored import NetworksRun, Run, open_runs
+from cdmix.study.runs import NetworksRun, Run, open_runs
 
 
 @dataclass(frozen=True)

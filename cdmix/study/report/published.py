@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from cdmix.study.paper import SIZES, TABLE_NUMBERS
 from cdmix.study.report.drawing import BLUE, GREY, INK, SKY, VERMILION, error_axis, legend, of_metric, panels
-from cdmix.study.stored import Run
+from cdmix.study.runs import Run
 from cdmix.study.terms import GROUPS, METRICS
 
 

@@ -13,7 +13,7 @@ from cdmix.study.layout import PAPERS_METHOD, method_name
 from cdmix.study.report.curves import places, roomy
 from cdmix.study.report.drawing import BLUE, CASES, GREY, INK, ORANGE, SKY, VERMILION, error_axis, legend, panels
 from cdmix.study.report.sizes import short
-from cdmix.study.stored import NetworksRun, Run
+from cdmix.study.runs import NetworksRun, Run
 from cdmix.study.terms import GRAPH_METRICS, GROUPS, METRICS
 
 _LOOKS = list(zip([BLUE, VERMILION, "#009e73", INK, ORANGE, "#cc79a7", SKY, GREY], "osD^vP<X", strict=True))

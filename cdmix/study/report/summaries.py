@@ -7,7 +7,7 @@ from itertools import product
 from cdmix.study.exchange import exchange_rate
 from cdmix.study.layout import Sheet, method_name
 from cdmix.study.report.sizes import spread
-from cdmix.study.stored import Run
+from cdmix.study.runs import Run
 from cdmix.study.terms import GROUP_OF_RELATION, METRICS, UNCONFOUNDED
 
 Key = tuple[str, ...]

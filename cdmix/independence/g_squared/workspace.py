@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from cdmix.counting.bitsets import empty_sets
 from cdmix.counting.cells import MOST_STATES, Cells, Index
 from cdmix.counting.dense_table import DenseTable
+from cdmix.counting.sparse_table import SparseTable
 from cdmix.data.dataset import Dataset
 from cdmix.independence.protocol import MOST_GIVEN, Context
 from cdmix.runtime.arrays import Floats, Ints
@@ -29,7 +30,8 @@ class Workspace(NamedTuple):
     data: Index  # Its last mask is this thread's to fill.
     cells: Cells
     dense: DenseTable
-    sparse: tuple[Ints, Ints, Ints]  # Two tables that are 0 between calls, and lists.
+    sparse: SparseTable
+    heights: Ints  # For each stratum of a sparse table, the states of x in it. 0 between calls.
     variables: int
     scope: int  # Only rows that set this variable count, unless it is NONE.
     traits: Ints
@@ -76,13 +78,12 @@ class Workspace(NamedTuple):
         rows, states = index.codes.shape[1], int(index.sizes.max())
         masks = empty_sets(len(index.masks) + 1, rows)
         masks[:-1], dense = index.masks, DenseTable.of(rows)
-        # The system provides only the pages that are used.
-        table, heights = (np.zeros(max(len(dense.cases), rows * width), np.int64) for width in (states, 1))
         return cls(
             index._replace(masks=masks),
             Cells.of(index),
             dense,
-            (table, heights, np.empty((6, rows + 1), np.int64)),
+            SparseTable.of(index, len(dense.cases)),
+            np.zeros(max(len(dense.cases), rows), np.int64),
             variables,
             NONE,
             *facts,

@@ -68,9 +68,8 @@ def _dags_or_classes(
     setting = f"with {listed(manipulated)} manipulated" if manipulated else "for observed cases"
     if guess.kind == "dag" and true.kind != "cpdag" and not classes:
         distance = differences(true_class, guess_class, []).shd
-        notes.append(
-            f"Compared two DAGs, arc by arc. Their classes {setting} are at distance {distance} (`classes=True`)."
-        )
+        by_class = f"Their classes {setting} are at distance {distance} (`classes=True`)."
+        notes.append(f"Compared two DAGs, arc by arc. {by_class}")
         return differences(true, guess, notes)
     if true.kind == "cpdag":
         notes.append("Compared with the true class as it was given.")

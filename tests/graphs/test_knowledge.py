@@ -45,7 +45,7 @@ def test_a_file_keeps_names_that_yaml_would_read_as_booleans(tmp_path):
         ({"required": [["Age", "No"], ["No", "Age"]]}, "Age -> No -> Age form a cycle"),
         ({"tiers": [["Age"], ["No", "Age"]]}, "'Age' is in tiers 1 and 2"),
         ({"forbidden": [["Agee", "No"]]}, "Did you mean 'Age'"),
-        ({"required": [["Age", "No"], ["Dose", "No"]]}, "'No' has 2 required parents, but --max-parents is 1"),
+        ({"required": [["Age", "No"], ["Dose", "No"]]}, "'No' has 2 required parents, but `max_parents=` is 1"),
         ({"required": [["Age", "M"]]}, "'M' is an intent, which has no causes"),
         ({"required": [["M", "Age"]]}, "acts only on 'Dose'"),
         ({"required": ["Age", "No"]}, "entry 1 of 'required' is not a list"),

@@ -5,14 +5,17 @@ With no arguments it runs `two_runs`.
 """
 
 import time
+from dataclasses import replace
 
 import numpy as np
 from parts import header, row, run, sachs_file
 
 import cdmix
-from cdmix.api.posterior import log_prior_by_size
+from cdmix.constraint.settings import Settings
+from cdmix.graphs.knowledge import Knowledge
 from cdmix.networks.sampling import draw_cases
 from cdmix.posteriors.mcmc import sample_graphs
+from cdmix.search.models import local_score
 
 WHOLE = ["alarm:5000", "alarm:200", "alarm:50000", "insurance:5000", "barley:5000", "hepar2:5000"]
 SIXTEEN = ["sachs:5400", "alarm:100", "alarm:500", "alarm:5000"]
@@ -66,11 +69,12 @@ def low_effort():
     """The short runs that studies make, against full ones."""
     header("cases of ALARM", "mean path error", "largest")
     alarm = cdmix.load_network("alarm")
-    prior = log_prior_by_size("sparse", len(alarm.variables))
     for cases in 0, 20, 100, 300, 1000:
         data = draw(alarm, cases, mixed=True)
-        short = sample_graphs(data, log_prior_by_size=prior, effort="low", seed=1)
-        errors = np.abs(short.paths - sample_graphs(data, log_prior_by_size=prior).paths)
+        settings = Settings(Knowledge().constraints(data), structure_prior="sparse")
+        score = local_score(data, settings)
+        short = sample_graphs(score, replace(settings, seed=1), effort="low")
+        errors = np.abs(short.paths - sample_graphs(score, settings).paths)
         row(f"{cases:,}", errors.mean(), errors.max())
 
 

@@ -53,10 +53,10 @@ def learn(
     for name in (*chosen, *["max_parents"] * (max_parents is not None), *["dag"] * bool(dag)):
         if name not in METHODS[method].takes:
             others = ", ".join(other for other in METHODS if name in METHODS[other].takes)
-            raise InputError(f"--{name.replace('_', '-')} does not apply to {method}. Leave it out, or use: {others}.")
+            raise InputError(f"`{name}=` does not apply to {method}. Leave it out, or use: {others}.")
     known, data = read_knowledge(knowledge), quickest_to_count(read(data, **options))
     constraints = known.constraints(data, max_parents)
-    searched = without_idle_arcs(constraints, data) if "ess" in METHODS[method].takes else constraints
+    searched = without_idle_arcs(constraints, data) if METHODS[method].scored else constraints
     settings = Settings(searched, seed=seed, threads=thread_count(jobs), progress=progress, **chosen)
     graph: Graph = getattr(import_module(f"cdmix.{METHODS[method].home}"), f"learn_{method}")(data, settings)
     notes = (

@@ -6,17 +6,18 @@ from typing import NamedTuple
 class Method(NamedTuple):
     home: str  # The module of `learn_<name>(data, settings)`, which returns a Graph.
     takes: tuple[str, ...]  # The settings that apply to it, besides knowledge, the seed and jobs.
+    scored: bool = False  # Whether it searches for the highest score.
 
 
 _SCORE = ("dag", "ess", "max_parents")
 _TESTS = ("alpha", "max_conditioning")
 
 METHODS = {
-    "auto": Method("search.methods", (*_SCORE, "effort")),
-    "hc": Method("search.methods", (*_SCORE, "restarts")),
-    "tabu": Method("search.methods", (*_SCORE, "restarts")),
-    "exact": Method("search.methods", _SCORE),
-    "mmhc": Method("search.mmhc", (*_SCORE, *_TESTS, "restarts")),
+    "auto": Method("search.methods", (*_SCORE, "effort"), scored=True),
+    "hc": Method("search.methods", (*_SCORE, "restarts"), scored=True),
+    "tabu": Method("search.methods", (*_SCORE, "restarts"), scored=True),
+    "exact": Method("search.methods", _SCORE, scored=True),
+    "mmhc": Method("search.mmhc", (*_SCORE, *_TESTS, "restarts"), scored=True),
     "pc": Method("constraint.pc", ("dag", "max_parents", *_TESTS)),
     "fci": Method("constraint.fci", _TESTS),
     "lcd": Method("constraint.lcd", ("alpha",)),

@@ -1,15 +1,14 @@
 """The probability of each arc and each path, averaged over all causal networks. Equation 1."""
 
 import logging
-import math
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from cdmix.api.posterior_result import Posterior as Posterior
+from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import untested_notes
 from cdmix.graphs.knowledge import Constraints
@@ -18,19 +17,20 @@ from cdmix.independence.invariance import assumption_notes
 from cdmix.io.data import Source, read
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.posteriors.exact.average import exact_average, path_estimate
-from cdmix.posteriors.exact.effort import PATIENCE, check_size, duration, scoring_seconds, suits_exact
+from cdmix.posteriors.exact.effort import MOST_VARIABLES, PATIENCE, duration, scoring_seconds, suits_exact
 from cdmix.posteriors.saturation import unreached_notes
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError, suggestion
 from cdmix.runtime.progress import Progress, no_progress, stage
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.threads import thread_count
+from cdmix.scores.parent_masks import check_size
 from cdmix.search.cautions import compliance_notes, saturation_notes
+from cdmix.search.models import local_score
 
 METHODS = ("auto", "exact", "mcmc")
 STRUCTURE_PRIORS = ("uniform", "sparse")
 
-_LEAST_ESS, _MOST_ESS = 0.001, 1_000_000
 _MOST_ESS_VALUES = 20
 
 log = logging.getLogger(__name__)
@@ -60,62 +60,54 @@ def posterior(
     data = read(data, **options)
     constraints = known.constraints(data, max_parents)
     method = _chosen_method(method, data, max_parents)
-    log_prior = log_prior_by_size(structure_prior, len(data.variables))
-    shared: dict[str, Any] = {
-        "constraints": constraints,
-        "log_prior_by_size": log_prior,
-        "seed": seed,
-        "threads": threads,
-    }
+    common = Settings(constraints, structure_prior=structure_prior, seed=seed, threads=threads)
     results = []
     for number, value in enumerate(values):
         report = stage(progress, number / len(values), (number + 1) / len(values))
+        settings = replace(common, ess=value, progress=report)
+        score = local_score(data, settings)
         if method == "exact":
-            exact_arcs, graphs = exact_average(data, ess=value, progress=report, **shared)
+            exact_arcs, graphs = exact_average(score, settings)
             arcs, paths = Estimate(exact_arcs, np.zeros_like(exact_arcs)), path_estimate(exact_arcs, graphs)
         else:
             from cdmix.posteriors.mcmc import sample_graphs
 
-            graphs = sample_graphs(data, ess=value, max_parents=max_parents, progress=report, **shared)
+            graphs = sample_graphs(score, settings)
             arcs, paths = Estimate(graphs.arcs, graphs.arc_errors), Estimate(graphs.paths, graphs.path_errors)
-        notes = (*graphs.notes, *_data_notes(data), *_graph_notes(data, graphs, arcs, constraints, value, log_prior))
+        notes = (
+            *graphs.notes,
+            *_data_notes(data),
+            *_graph_notes(
+                data, graphs, arcs, constraints, value, np.arange(score.variables) * score.prior.log_weights[0, 0]
+            ),
+        )
         results.append(Posterior(method, data, value, structure_prior, graphs, arcs, paths, notes))
     return replace(results[0], alternatives=tuple(results[1:]))
-
-
-def log_prior_by_size(structure_prior: str, variables: int) -> Floats:
-    """The log prior weight of a family with 0, 1, 2, ... parents.
-
-    `sparse` divides a graph's weight by the number of variables for each arc. A variable has about that many possible
-    parents, so it expects about one, however many variables there are.
-    """
-    return np.arange(variables, dtype=np.float64) * (-math.log(variables) if structure_prior == "sparse" else 0.0)
 
 
 def _chosen_method(method: str, data: Dataset, max_parents: int | None) -> str:
     if method == "auto":
         return "exact" if suits_exact(data, max_parents) else "mcmc"
     if method == "exact":
-        check_size(data)
+        check_size(len(data.variables), MOST_VARIABLES, 32, "`method='mcmc'`")
         if (seconds := scoring_seconds(data, max_parents)) > PATIENCE:
-            log.info("This needs about %s of one core. --max-parents or --method mcmc is faster.", duration(seconds))
+            log.info("This needs about %s of one core. `max_parents=` or `method='mcmc'` is faster.", duration(seconds))
     return method
 
 
 def check_choices(method: str, prior: str) -> None:
-    for option, given, known in ("--method", method, METHODS), ("--structure-prior", prior, STRUCTURE_PRIORS):
+    for option, given, known in ("method", method, METHODS), ("structure_prior", prior, STRUCTURE_PRIORS):
         if given not in known:
-            raise InputError(f"{option} is {given!r}. {suggestion(str(given), known)}")
+            raise InputError(f"`{option}=` is {given!r}. {suggestion(str(given), known)}")
 
 
 def _ess_values(ess: Any) -> list[float]:
     values = list(ess) if isinstance(ess, Iterable) and not isinstance(ess, str) else [ess]
     if not 0 < len(values) <= _MOST_ESS_VALUES:
-        raise InputError(f"--ess has {len(values):,} values. Give from 1 to {_MOST_ESS_VALUES}.")
+        raise InputError(f"`ess=` has {len(values):,} values. Give from 1 to {_MOST_ESS_VALUES}.")
     for value in values:
-        if not (isinstance(value, Real) and _LEAST_ESS <= float(value) <= _MOST_ESS):
-            raise InputError(f"--ess is {value!r}. Give a number from {_LEAST_ESS} to {_MOST_ESS:,}.")
-    return list(dict.fromkeys(map(float, values)))
+        check_settings(ess=value)
+    return list(dict.fromkeys(float(value or 1) for value in values))
 
 
 def _graph_notes(

@@ -9,6 +9,8 @@ from cdmix.runtime.progress import Progress, no_progress
 @dataclass(frozen=True)
 class Settings:
     constraints: Constraints
+    model: str = "default"
+    structure_prior: str = "uniform"
     ess: float = 1
     alpha: float = 0.01
     max_conditioning: int | None = None  # The most variables that an independence test may condition on.

@@ -26,6 +26,15 @@ _VECTORS_IN_CACHE = 32
 _CROSSOVER = 1000 if "+avx512vpopcntdq" in (config.CPU_FEATURES or get_host_cpu_features().flatten()) else 250
 
 
+def check_states(data: Dataset) -> None:
+    if data.sizes.max() > MOST_STATES:
+        name = data.variables[data.sizes.argmax()]
+        raise InputError(
+            f"'{name}' has {data.sizes.max():,} states, over the limit of {MOST_STATES} for learning. "
+            "Merge some, or leave it out with `columns=`."
+        )
+
+
 class Index(NamedTuple):
     """Data made ready for counting. Threads share it."""
 
@@ -41,23 +50,18 @@ class Index(NamedTuple):
     @classmethod
     def of(cls, data: Dataset, extra: NDArray[np.uint8] | None = None) -> Self:
         """`extra` holds the codes of further columns, which are numbered after the variables."""
-        if data.sizes.max() > MOST_STATES:
-            name = data.variables[data.sizes.argmax()]
-            raise InputError(
-                f"'{name}' has {data.sizes.max():,} states, over the limit of {MOST_STATES} for learning. "
-                "Merge some, or leave it out with --columns."
-            )
-        setters: list[list[int]] = [[] for _ in data.variables]
-        for regime, gathered in enumerate(data.regimes):
-            for name in gathered.targets.intersection(data.index):
-                setters[data.index[name]].append(regime)
-        places: dict[tuple[int, ...], int] = {(): 0}
-        mask_of = [places.setdefault(tuple(regimes), len(places)) for regimes in setters]
+        check_states(data)
+        used = np.vstack(
+            [
+                np.ones(len(data.regimes), dtype=bool),
+                ~data.set_in,
+            ]
+        )
+        places: dict[bytes, int] = {}
+        mask_of = [places.setdefault(regimes.tobytes(), len(places)) for regimes in used][1:]
         masks = empty_sets(len(places), data.rows)
         for regimes, place in places.items():
-            usable = np.ones(len(data.regimes), dtype=bool)
-            usable[list(regimes)] = False
-            store(masks, place, usable.take(data.regime))
+            store(masks, place, np.frombuffer(regimes, dtype=bool).take(data.regime))
         codes, sizes = data.codes.astype(np.uint8, copy=False), data.sizes
         if extra is not None:
             codes, sizes = np.vstack([codes, extra]), np.append(sizes, extra.max(axis=1).astype(np.int64) + 1)

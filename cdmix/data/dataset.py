@@ -91,6 +91,12 @@ class Dataset:
         """Work that a function keeps for its next call on these cases, by its name. Clearing it changes no result."""
         return {}
 
+    @cached_property
+    def varies(self) -> Mask:
+        """Whether each variable takes more than one state."""
+        codes = self.codes if self.weights is None else self.codes[:, self.weights > 0]
+        return _frozen(codes.min(axis=1, initial=np.iinfo(codes.dtype).max) < codes.max(axis=1, initial=0))
+
     def find(self, name: str) -> str:
         """The variable that a typed name stands for."""
         return find_name(name, self.index, "a variable in the data")

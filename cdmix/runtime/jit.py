@@ -7,6 +7,7 @@ cut into calls of a fraction of a second, between which Ctrl-C is noticed.
 
 import logging
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,6 +20,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba compiles a function again for each literal that it is passed, unless the literal is wrapped in this.
 word = cast(Callable[[int], int], np.int64)
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +36,32 @@ def inner(function: Function) -> Function:
     return _compile(function, no_cpython_wrapper=True)
 
 
+def by_type(method: Function) -> Function:
+    """A protocol's method as a function that compiled code can call on a NamedTuple which has that method.
+
+    The caller is compiled again for each such class, so a user compiles only the kinds that they use.
+    """
+    name = method.__name__
+
+    @wraps(method)
+    def call(self: Any, *arguments: Any) -> Any:
+        return getattr(self, name)(*arguments)
+
+    chosen = wraps(method)(lambda self, *_: getattr(self.instance_class, name))
+    numba.extending.overload(call, _OPTIONS | {"no_cpython_wrapper": True}, strict=False, inline="always")(chosen)
+    return cast(Function, call)
+
+
+def compiled_as(plain: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Decorate the function that stands in for `plain` in compiled code."""
+
+    def register(twin: Function) -> Function:
+        numba.extending.overload(plain, _OPTIONS, strict=False)(wraps(twin)(lambda *_: twin))
+        return twin
+
+    return register
+
+
 def intrinsic(plain: Function) -> Callable[[Callable[..., Any]], Function]:
     """Decorate a generator of LLVM code that does what `plain` does. NUMBA_DISABLE_JIT=1 runs `plain` instead."""
     return lambda generator: plain if numba.config.DISABLE_JIT else numba.extending.intrinsic(generator)
@@ -41,7 +70,7 @@ def intrinsic(plain: Function) -> Callable[[Callable[..., Any]], Function]:
 def _compile(function: Function, **options: Any) -> Function:
     if numba.config.DISABLE_JIT:
         return np.errstate(all="ignore")(function)  # As in compiled code, whose hashes overflow on purpose.
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False, **options)(function)
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
     dispatcher._cache = DiskCache(function)  # numba has no public way to choose a cache.
     return cast(Function, dispatcher)
 

@@ -23,4 +23,4 @@ def check_settings(**settings: object) -> None:
         is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
         if value is not None and not (is_number and least <= value <= greatest):  # type: ignore[operator]
             kind = "whole number" if whole else "number"
-            raise InputError(f"--{name.replace('_', '-')} is {value}. Give a {kind} from {least:g} to {greatest:g}.")
+            raise InputError(f"`{name}=` is {value}. Give a {kind} from {least:g} to {greatest:g}.")

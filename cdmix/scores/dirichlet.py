@@ -7,32 +7,20 @@ The prior spreads `ess` evenly over the cells, which makes equivalent graphs agr
 import math
 
 import numpy as np
-from scipy.special import gammaln
 
 from cdmix.counting.tables import family_counts
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Floats, Ints
+from cdmix.scores.bdeu import BDeu
+from cdmix.scores.formula import table_score
 
 # With this many parent states a cell's prior count is negligible beside 1, yet far from underflow.
 _MANY_PARENT_STATES = 10**100
 
 
-def log_rising(prior: float, counts: Ints) -> Floats:
-    """log Γ(prior + count) / Γ(prior): the one kind of factor in Equation 8."""
-    largest = counts.max(initial=0)
-    if largest + 1 < counts.size:
-        # Fewer possible values than cells, so work each out once.
-        return log_rising(prior, np.arange(largest + 1))[counts]
-    logs: Floats = gammaln(prior + counts) - gammaln(prior)
-    return logs
-
-
 def log_marginal_likelihood(counts: Ints, ess: float, parent_states: float | None = None) -> Floats:
     """The family's factor of Equation 8, in natural logs. Give `parent_states` if `counts` omits the unseen ones."""
-    parent_states, states = parent_states or counts.shape[-2], counts.shape[-1]
-    cells = log_rising(ess / (parent_states * states), counts).sum(axis=(-2, -1))
-    score: Floats = cells - log_rising(ess / parent_states, counts.sum(axis=-1)).sum(axis=-1)
-    return score
+    return table_score(BDeu(ess), counts, parent_states)
 
 
 def family_score(data: Dataset, child: str, parents: list[str], ess: float) -> float:

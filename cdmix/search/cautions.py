@@ -8,7 +8,7 @@ from cdmix.data.intents import imperfect_intent
 from cdmix.runtime.names import listed
 
 Parents = Mapping[str, Sequence[str]]
-SATURATION_REMEDY = "--max-parents rules such sets out."
+SATURATION_REMEDY = "`max_parents=` rules such sets out."
 
 
 def compliance_notes(data: Dataset) -> list[str]:

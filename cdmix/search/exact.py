@@ -3,35 +3,19 @@
 import numpy as np
 
 from cdmix.constraint.settings import Settings
-from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Floats
-from cdmix.runtime.errors import InputError
 from cdmix.runtime.jit import compiled
-from cdmix.scores.subsets import apply_constraints, subset_scores
-from cdmix.search.greedy import Found
+from cdmix.scores.local_score import LocalScore
+from cdmix.scores.parent_masks import squeezed
+from cdmix.search.space import ScoredDag, Space
 
 MOST_VARIABLES = 24
 
 
-def check_size(data: Dataset) -> None:
-    count = len(data.variables)
-    if count > MOST_VARIABLES:
-        shown = min(count, 40)
-        # A score for each child and set of parents, and a sum for each set and kind of manipulation.
-        gigabytes = 8 * 2**shown * (shown / 2 + 1 + min(shown, len(data.regimes))) / 1e9
-        raise InputError(
-            f"the exact method takes at most {MOST_VARIABLES} variables, and the data have {count:,}. It would need "
-            f"{'about' if count == shown else 'over'} {gigabytes:,.0f} GB of memory. "
-            "Use --method auto, or choose variables with --columns."
-        )
-
-
-def exact_search(data: Dataset, settings: Settings) -> Found:
+def exact_search(score: LocalScore, space: Space, settings: Settings) -> ScoredDag:
     """Of equal DAGs, the one with fewer parents, and then with the earlier names as causes."""
-    check_size(data)
-    count = len(data.variables)
-    best = subset_scores(data, settings.ess, settings.max_parents, settings.threads, settings.progress)
-    apply_constraints(best, settings.constraints)
+    count = score.variables
+    best = score.all_families(settings.constraints, settings.threads, settings.progress)
     for scores in best:
         _best_within_each_set(scores)
     totals = np.zeros(2**count)
@@ -42,19 +26,13 @@ def exact_search(data: Dataset, settings: Settings) -> Found:
     left = 2**count - 1
     while left:
         members = [i for i in reversed(range(count)) if left >> i & 1]
-        last = max(members, key=lambda i: totals[left ^ 1 << i] + best[i, _without(left, i)])
+        last = max(members, key=lambda i: totals[left ^ 1 << i] + best[i, squeezed(left, i)])
         chosen = left = left ^ 1 << last
         for other in members:
             fewer = chosen & ~(1 << other)
-            chosen = fewer if best[last, _without(fewer, last)] == best[last, _without(chosen, last)] else chosen
+            chosen = fewer if best[last, squeezed(fewer, last)] == best[last, squeezed(chosen, last)] else chosen
         parents[last] = [i for i in range(count) if chosen >> i & 1]
-    return Found(parents, float(totals[-1]))
-
-
-@compiled
-def _without(members: int, child: int) -> int:
-    """The set's place among the child's scores, which have no bit for the child."""
-    return members & (1 << child) - 1 | members >> child + 1 << child
+    return ScoredDag(parents, float(totals[-1]))
 
 
 @compiled
@@ -73,5 +51,5 @@ def _best_dag_on_each_set(best: Floats, totals: Floats) -> None:
         total = -np.inf
         for last in range(len(best)):
             if members >> last & 1:
-                total = max(total, totals[members ^ 1 << last] + best[last, _without(members, last)])
+                total = max(total, totals[members ^ 1 << last] + best[last, squeezed(members, last)])
         totals[members] = total

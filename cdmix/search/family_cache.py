@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner, word
 from cdmix.runtime.random_bits import scrambled
-from cdmix.scores.families import MOST_PARENTS, Scorer, score_toggles
+from cdmix.scores.local_score import MOST_PARENTS, Scorer, score_toggles
 from cdmix.search.space import Space
 
 _MEMBERS_OF_EACH = 32  # On average.
@@ -89,7 +89,8 @@ def family_of(cache: FamilyCache, space: Space, scorer: Scorer, child: int, pare
         cache.full[0] = True
         return -1
     cache.slots[slot], cache.keys[family], cache.used[0] = family + 1, key, family + 1
-    cache.scores[family] = score_toggles(scorer, child, parents, length, space.candidates, start, stop, cache.gains)
+    candidates, gains = space.candidates[start:stop], cache.gains[start:stop]
+    cache.scores[family] = score_toggles(scorer, child, parents[:length], candidates, gains)
     for i in range(length):
         cache.members[first - length + i] = parents[i]
     cache.ends[2 * family + 1] = end = first

@@ -12,14 +12,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cdmix.constraint.settings import Settings
-from cdmix.counting.cells import Index
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner
 from cdmix.runtime.random_bits import scrambled
 from cdmix.runtime.threads import in_threads
-from cdmix.scores.families import Scorer, score_toggles
+from cdmix.scores.local_score import LocalScore, Scorer, score_toggles
 from cdmix.search.dag import Dag, can_reverse, is_ancestor, toggle
-from cdmix.search.space import Parents, Space, entry_of
+from cdmix.search.space import Parents, ScoredDag, Space, entry_of
 
 # Tabu search avoids this many of the latest graphs, and ends after this many moves without a new best.
 TABU_LENGTH = 20
@@ -28,11 +27,6 @@ _SHARES_CUT = 0.1, 0.2, 0.3, 0.4, 0.15, 0.25
 _WORK_IN_A_CALL = 10**8
 # Rows times candidates, from which sharing a family between threads saves more than starting them costs.
 _WORTH_THREADS = 2 * 10**7
-
-
-class Found(NamedTuple):
-    parents: Parents
-    log_score: float
 
 
 class _Climb(NamedTuple):
@@ -51,33 +45,35 @@ class _Climb(NamedTuple):
         return cls(np.zeros(len(space.candidates)), np.zeros(size), np.zeros(size), *history, np.zeros(1))
 
 
-def greedy_search(index: Index, space: Space, settings: Settings, tabu: int = 0, budget: float = np.inf) -> Found:
-    """Climb from the required arcs. Each restart climbs again from the best graph, with a fifth of its arcs upset.
+def greedy_search(
+    score: LocalScore, space: Space, settings: Settings, tabu: int = 0, budget: float = np.inf
+) -> ScoredDag:
+    """Climb from the required arcs. Each restart climbs again from the best graph, with a fifth of its arcs changed.
 
     No restart begins once the first thread has done `budget` of the scorer's units of work.
     """
-    scorers = [Scorer.of(index, settings.ess) for _ in range(settings.threads)]
+    scorers = [score.scorer() for _ in range(settings.threads)]
     dag, climb, rng = Dag.empty(space), _Climb.of(space, tabu), np.random.default_rng(settings.seed)
     _change(dag, space, np.array([(*arc, False) for arc in settings.constraints.required], np.int64).reshape(-1, 3))
-    best = Found([], -np.inf)
+    best = ScoredDag([], -np.inf)
     for restart in range(settings.restarts + 1):
         if restart:
-            _upset(dag, space, best.parents, rng)
+            _perturb(dag, space, best.parents, rng)
         _climb_to_top(dag, space, climb, scorers, partial(settings.progress, restart, settings.restarts + 1))
         if climb.scores.sum() > best.log_score:
-            best = Found(dag.lists(), float(climb.scores.sum()))
+            best = ScoredDag(dag.lists(), float(climb.scores.sum()))
         settings.progress(restart + 1, settings.restarts + 1)
         if scorers[0].work[0] >= budget:
             break
     return best
 
 
-def regrown(index: Index, space: Space, settings: Settings, best: Found) -> Found:
+def without_weak_arcs(score: LocalScore, space: Space, best: ScoredDag) -> ScoredDag:
     """A graph at least as good as `best`, from climbs that start without its weakest arcs.
 
     A chance arc can close a long path, and so bar a much stronger arc far away, which would now make a cycle.
     """
-    scorers, dag, climb = [Scorer.of(index, settings.ess)], Dag.empty(space), _Climb.of(space, TABU_LENGTH)
+    scorers, dag, climb = [score.scorer()], Dag.empty(space), _Climb.of(space, TABU_LENGTH)
     for share in _SHARES_CUT:
         _restore(dag, space, best.parents)
         _rescore_in_threads(dag, space, climb, scorers)
@@ -87,12 +83,12 @@ def regrown(index: Index, space: Space, settings: Settings, best: Found) -> Foun
         _change(dag, space, np.stack([space.candidates[weakest], children, np.zeros_like(children)], axis=1))
         _climb_to_top(dag, space, climb, scorers, lambda: None)
         if climb.scores.sum() > best.log_score:
-            best = Found(dag.lists(), float(climb.scores.sum()))
+            best = ScoredDag(dag.lists(), float(climb.scores.sum()))
     return best
 
 
 def _climb_to_top(dag: Dag, space: Space, climb: _Climb, scorers: list[Scorer], report: Callable[[], None]) -> None:
-    work_of_family = scorers[0].data.codes.shape[1] * len(space.candidates) // len(dag.length)
+    work_of_family = scorers[0].cost * len(space.candidates) // len(dag.length)
     shared = len(scorers) > 1 and work_of_family > _WORTH_THREADS
     climb.moves[:], climb.behind[:], climb.recent[:] = 0, 0, dag.fingerprint[0]
     while True:
@@ -114,8 +110,9 @@ def _climb_to_top(dag: Dag, space: Space, climb: _Climb, scorers: list[Scorer], 
 def _rescore_in_threads(dag: Dag, space: Space, climb: _Climb, scorers: list[Scorer]) -> None:
     def rescore(piece: tuple[int, int, int], lane: int) -> None:
         child, start, stop = piece
+        parents, entries = dag.parents[child, : dag.length[child]], slice(start, stop)
         climb.scores[child] = score_toggles(
-            scorers[lane], child, dag.parents[child], dag.length[child], space.candidates, start, stop, climb.gains
+            scorers[lane], child, parents, space.candidates[entries], climb.gains[entries]
         )
 
     children = np.flatnonzero(dag.changed).tolist()
@@ -130,12 +127,12 @@ def _rescore_in_threads(dag: Dag, space: Space, climb: _Climb, scorers: list[Sco
     dag.changed[:] = False
 
 
-def _upset(dag: Dag, space: Space, best: Parents, rng: np.random.Generator) -> None:
+def _perturb(dag: Dag, space: Space, best: Parents, rng: np.random.Generator) -> None:
     """Go back to the best graph, and reverse or remove some of its arcs."""
     _restore(dag, space, best)
     arcs = sorted(_arcs(best))
-    upset = [(*arc, 1) for arc in rng.permutation(arcs)[: max(3, len(arcs) // 5)]]
-    _change(dag, space, np.array(upset, np.int64).reshape(-1, 3))
+    moves = [(*arc, 1) for arc in rng.permutation(arcs)[: max(3, len(arcs) // 5)]]
+    _change(dag, space, np.array(moves, np.int64).reshape(-1, 3))
 
 
 def _restore(dag: Dag, space: Space, parents: Parents) -> None:
@@ -182,9 +179,8 @@ def _climb(dag: Dag, space: Space, climb: _Climb, scorer: Scorer, work: int) -> 
                 if scorer.work[0] >= limit:
                     return False
                 start, stop, largest = space.start[child], space.start[child + 1], -np.inf
-                climb.scores[child] = score_toggles(
-                    scorer, child, dag.parents[child], dag.length[child], space.candidates, start, stop, climb.gains
-                )
+                parents, gains = dag.parents[child, : dag.length[child]], climb.gains[start:stop]
+                climb.scores[child] = score_toggles(scorer, child, parents, space.candidates[start:stop], gains)
                 for entry in range(start, stop):
                     largest = max(largest, climb.gains[entry])
                 climb.largest_gain[child], dag.changed[child] = largest, False

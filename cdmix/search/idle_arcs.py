@@ -15,15 +15,12 @@ from cdmix.runtime.names import listed
 
 def without_idle_arcs(constraints: Constraints, data: Dataset) -> Constraints:
     """A constant gets no arcs, and a variable that varies only by being manipulated gets no parents."""
-    rows = slice(None) if data.weights is None else data.weights > 0
-    codes = data.codes[:, rows]
-    spread = np.ptp(codes, axis=1) if codes.size else np.zeros(len(codes))
-    constant = frozenset(np.flatnonzero(spread == 0).tolist())
-    parentless = set(constant)
-    for name in set().union(*data.targets):
-        left_alone = codes[data.index[name], ~data.manipulated(name)[rows]]
+    constant = frozenset(np.flatnonzero(~data.varies).tolist())
+    parentless, has_cases = set(constant), True if data.weights is None else data.weights > 0
+    for variable in np.flatnonzero(data.set_in.any(axis=1)).tolist():
+        left_alone = data.codes[variable, ~data.set_in[variable].take(data.regime) & has_cases]
         if (left_alone == left_alone[:1]).all():
-            parentless.add(data.index[name])
+            parentless.add(variable)
     return replace(constraints, parentless=frozenset(parentless), childless=constant)
 
 

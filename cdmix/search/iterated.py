@@ -1,4 +1,4 @@
-"""Iterated local search over orders: improve an order, upset a little of it, improve again, and keep the better.
+"""Iterated local search over orders: improve an order, perturb a little of it, improve again, and keep the better.
 
 When that stops paying, it starts again from a random order. It ends after a fixed amount of work, so results repeat.
 """
@@ -8,25 +8,23 @@ from graphlib import TopologicalSorter
 import numpy as np
 
 from cdmix.constraint.settings import Settings
-from cdmix.counting.cells import Index
 from cdmix.runtime.arrays import Ints
 from cdmix.runtime.jit import compiled, inner, word
 from cdmix.runtime.random_bits import random_below
-from cdmix.scores.families import Scorer
+from cdmix.scores.local_score import LocalScore
 from cdmix.search.family_cache import FamilyCache, family_of, is_parent
-from cdmix.search.greedy import Found
 from cdmix.search.orders import ANYWHERE, Ordering, refit, relocate
-from cdmix.search.space import Parents, Space
+from cdmix.search.space import Parents, ScoredDag, Space
 
 _WORK_IN_A_CALL = 10**8
 _MOST_FAMILIES = 2**20
-# Upsets without a gain, for each variable, before starting again.
+# Perturbations without a gain, for each variable, before starting again.
 _PATIENCE = 2
 
 
-def iterated_search(index: Index, space: Space, settings: Settings, best: Found, budget: int) -> Found:
+def iterated_search(score: LocalScore, space: Space, settings: Settings, best: ScoredDag, budget: int) -> ScoredDag:
     """A graph at least as good as `best`, for about `budget` of the scorer's units of work."""
-    scorer, size, rng = Scorer.of(index, settings.ess), len(best.parents), np.random.default_rng(settings.seed)
+    scorer, size, rng = score.scorer(), len(best.parents), np.random.default_rng(settings.seed)
     required: Parents = [[] for _ in range(size)]
     for parent, child in settings.constraints.required:
         required[child].append(parent)
@@ -46,7 +44,7 @@ def iterated_search(index: Index, space: Space, settings: Settings, best: Found,
             settings.progress(int(100 * scorer.work[0] / budget), 100)
             _iterate(state, kept, counters, _PATIENCE * size, min(budget, scorer.work[0] + _WORK_IN_A_CALL))
         if (log_score := float(cache.scores[kept[1]].sum())) > best.log_score:
-            best = Found([cache.parents_of(family) for family in kept[1]], log_score)
+            best = ScoredDag([cache.parents_of(family) for family in kept[1]], log_score)
         start = required
     settings.progress(100, 100)
     return best
@@ -62,7 +60,7 @@ def _random_order(dag: Parents, rng: np.random.Generator) -> Ints:
 def _iterate(state: Ordering, kept: Ints, counters: Ints, patience: int, limit: int) -> None:
     """Carry on up to a total of work. `kept` holds the best order and its families.
 
-    `counters` holds the variables fitted to the starting order, and the upsets since the last gain.
+    `counters` holds the variables fitted to the starting order, and the perturbations since the last gain.
     """
     size, ends = len(state.order), state.ends
     while state.scorer.work[0] < limit and counters[1] < patience:
@@ -77,7 +75,7 @@ def _iterate(state: Ordering, kept: Ints, counters: Ints, patience: int, limit: 
         else:
             counters[1] = 0 if _lead(state, kept) > 0 else counters[1] + 1
             _keep_the_better(state, kept)
-            _upset(state)
+            _perturb(state)
         if state.cache.full[0]:  # The last step may have been cut short, so it cannot be kept.
             return
     if _lead(state, kept) > 0:
@@ -104,7 +102,7 @@ def _keep_the_better(state: Ordering, kept: Ints) -> None:
 
 
 @inner
-def _upset(state: Ordering) -> None:
+def _perturb(state: Ordering) -> None:
     """Move up to three neighbouring variables, each past a neighbour of its own or, now and then, anywhere."""
     size, random = len(state.order), state.random
     variable = random_below(random, size)

@@ -1,13 +1,18 @@
-"""The methods of `learn` that search for the DAG with the highest score, Equation 8."""
+"""The methods of `learn` that search for the DAG with the highest score."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Protocol
 
 from cdmix.constraint.settings import Settings
-from cdmix.counting.cells import Index
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
-from cdmix.search.greedy import TABU_LENGTH, Found, greedy_search, regrown
-from cdmix.search.space import Space
+from cdmix.runtime.progress import stage
+from cdmix.scores.local_score import LocalScore
+from cdmix.scores.parent_masks import check_size
+from cdmix.search.greedy import TABU_LENGTH, greedy_search, without_weak_arcs
+from cdmix.search.models import local_score
+from cdmix.search.space import ScoredDag, Space
 
 # Subsets times rows, up to which the exact search takes about a second at most.
 _QUICK_EXACT = 2 * 10**8
@@ -15,40 +20,45 @@ _MOST_WORK = 3 * 10**10
 _SHARE_OF_RESTARTS = 0.3
 
 
-def learn_hc(data: Dataset, settings: Settings) -> Graph:
-    return dag_of(greedy_search(Index.of(data), Space.of(settings.constraints), settings), data)
+class Search(Protocol):
+    def __call__(self, score: LocalScore, space: Space, settings: Settings) -> ScoredDag: ...
 
 
-def learn_tabu(data: Dataset, settings: Settings) -> Graph:
-    return dag_of(greedy_search(Index.of(data), Space.of(settings.constraints), settings, TABU_LENGTH), data)
+def learn_by(search: Search, data: Dataset, settings: Settings, space: Space | None = None) -> Graph:
+    space, names = space or Space.of(settings.constraints), data.variables
+    found = search(local_score(data, settings), space, settings)
+    arcs = [(names[parent], names[child]) for child, parents in enumerate(found.parents) for parent in parents]
+    return Graph.of("dag", names, arcs, targets=data.targets, log_score=found.log_score)
+
+
+tabu_search: Search = partial(greedy_search, tabu=TABU_LENGTH)
+learn_hc = partial(learn_by, greedy_search)
+learn_tabu = partial(learn_by, tabu_search)
 
 
 def learn_exact(data: Dataset, settings: Settings) -> Graph:
-    from cdmix.search.exact import exact_search
+    from cdmix.search.exact import MOST_VARIABLES, exact_search
 
-    return replace(dag_of(exact_search(data, settings), data), notes=("No DAG that is allowed scores higher.",))
+    check_size(len(data.variables), MOST_VARIABLES, 10, "`method='auto'`")
+    return replace(learn_by(exact_search, data, settings), notes=("No DAG that is allowed scores higher.",))
 
 
 def learn_auto(data: Dataset, settings: Settings) -> Graph:
-    """Exact where that is quick. Otherwise a search over orders, from where tabu search with restarts ends."""
-    from cdmix.search.iterated import iterated_search
-
     size = len(data.variables)
     if size <= 20 and 2**size * (data.rows + 200) <= _QUICK_EXACT * settings.effort:
         return learn_exact(data, settings)
-    index, space = Index.of(data), Space.of(settings.constraints)
-    # In proportion to the work of scoring every single arc, which any search must do.
-    many_states = min(max(1, data.sizes.mean() / 3) ** 2, 8)  # Past that, counting scans rows, whatever their states.
-    budget = min(_MOST_WORK, 5 * size**2 * many_states * (data.rows + 1000)) * settings.effort
-    # Restarts rebuild much of the graph at once, and orders turn a few arcs well. Each mends what the other cannot.
-    # Work is counted on one thread, so that the number of cores cannot change the result.
-    restarting = replace(settings, restarts=10**9, threads=1, progress=lambda *_: settings.progress(0, 100))
-    start = greedy_search(index, space, restarting, TABU_LENGTH, _SHARE_OF_RESTARTS * budget)
-    found = iterated_search(index, space, settings, start, int((1 - _SHARE_OF_RESTARTS) * budget))
-    return dag_of(regrown(index, space, settings, found), data)
+    return learn_by(thorough_search, data, settings)
 
 
-def dag_of(found: Found, data: Dataset) -> Graph:
-    names = data.variables
-    arcs = [(names[parent], names[child]) for child, parents in enumerate(found.parents) for parent in parents]
-    return Graph.of("dag", names, arcs, targets=data.targets, log_score=found.log_score)
+def thorough_search(score: LocalScore, space: Space, settings: Settings) -> ScoredDag:
+    """A search over orders, from where tabu search with restarts ends. Each mends what the other cannot."""
+    from cdmix.search.iterated import iterated_search
+
+    # In proportion to the work of scoring every single arc, which any search must do. It is counted on one thread, so
+    # that the number of cores cannot change the result.
+    budget = min(_MOST_WORK, 5 * score.variables**2 * score.toggle_work) * settings.effort
+    restarting = replace(settings, restarts=10**9, threads=1, progress=stage(settings.progress, 0, 0))
+    start = greedy_search(score, space, restarting, TABU_LENGTH, _SHARE_OF_RESTARTS * budget)
+    ordering = replace(settings, progress=stage(settings.progress, 0, 1))
+    found = iterated_search(score, space, ordering, start, int((1 - _SHARE_OF_RESTARTS) * budget))
+    return without_weak_arcs(score, space, found)

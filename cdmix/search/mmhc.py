@@ -7,15 +7,13 @@ import numpy as np
 
 from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.settings import Settings
-from cdmix.counting.cells import Index
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
 from cdmix.independence.factory import independence_test
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.progress import stage
-from cdmix.search.greedy import TABU_LENGTH, greedy_search
-from cdmix.search.methods import dag_of
+from cdmix.search.methods import learn_by, tabu_search
 from cdmix.search.space import Space
 
 MOST_ASSOCIATED = 25_000_000  # Pairs. Chance alone gives half as many among 50,000 variables.
@@ -25,10 +23,7 @@ _PROBES = 50
 
 def learn_mmhc(data: Dataset, settings: Settings) -> Graph:
     space = Space.of(settings.constraints, _skeleton(data, settings))
-    return dag_of(
-        greedy_search(Index.of(data), space, replace(settings, progress=stage(settings.progress, 0.8, 1)), TABU_LENGTH),
-        data,
-    )
+    return learn_by(tabu_search, data, replace(settings, progress=stage(settings.progress, 0.8, 1)), space)
 
 
 def _skeleton(data: Dataset, settings: Settings) -> list[list[int]]:

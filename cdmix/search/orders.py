@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cdmix.runtime.arrays import Ints, Words
 from cdmix.runtime.jit import inner, word
 from cdmix.runtime.random_bits import random_below
-from cdmix.scores.families import Scorer
+from cdmix.scores.local_score import Scorer
 from cdmix.search.family_cache import FamilyCache, is_parent, toggled, would_improve
 from cdmix.search.space import Space, entry_of
 

@@ -10,11 +10,16 @@ from cdmix.graphs.knowledge import Constraints
 from cdmix.runtime.arrays import Ints
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.jit import inner
-from cdmix.scores.families import MOST_PARENTS
+from cdmix.scores.local_score import MOST_PARENTS
 
 MOST_VARIABLES = 5000  # Where any may be a parent of any other.
 
 Parents = list[list[int]]  # A DAG, as each variable's parents.
+
+
+class ScoredDag(NamedTuple):
+    parents: Parents
+    log_score: float
 
 
 class Space(NamedTuple):
@@ -41,7 +46,7 @@ class Space(NamedTuple):
             entries = np.flatnonzero(constraints.allowed_matrix().T)
         else:
             raise InputError(
-                f"{size:,} variables pass this method's limit of {MOST_VARIABLES:,}. Use --method mmhc or --columns."
+                f"{size:,} variables pass this method's limit of {MOST_VARIABLES:,}. Use `method='mmhc'` or `columns=`."
             )
         required = np.zeros(len(entries), dtype=bool)
         required[entries.searchsorted([child * size + parent for parent, child in constraints.required])] = True

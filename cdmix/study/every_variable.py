@@ -5,16 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdmix.api.posterior import log_prior_by_size
+from cdmix.constraint.settings import Settings
 from cdmix.counting.tables import regime_tables
 from cdmix.data.dataset import Dataset
 from cdmix.data.regime import Regime
+from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.sample import GraphSample, unpack
 from cdmix.networks.inference.averaging import pair_tables
 from cdmix.networks.network import Network
 from cdmix.posteriors.mcmc import sample_graphs
 from cdmix.posteriors.pair.three_hypotheses import PairBelief, PairCounts
 from cdmix.runtime.arrays import Floats
+from cdmix.scores.bdeu import BDeu
+from cdmix.scores.structure_prior import StructurePrior
+from cdmix.scores.tables import TableScore
 from cdmix.study.pgmpy_sampler import OBSERVED, RANDOMISED, forward_sample
 
 # The median over the 23 standard networks other than ALARM. The sparse prior on its own expects 1.
@@ -38,8 +42,8 @@ def pair_counts(data: Dataset, x: str, y: str) -> PairCounts:
 
 def network_belief(data: Dataset, x: str, y: str, hypotheses: int, ess: float, seed: int) -> PairBelief:
     size = len(data.variables)
-    log_prior = log_prior_by_size("sparse", size) + math.log(ARCS_PER_VARIABLE) * np.arange(size)
-    graphs = sample_graphs(data, ess=ess, log_prior_by_size=log_prior, seed=seed, effort="low")
+    score = TableScore(data, BDeu(float(ess)), StructurePrior.of(size, math.log(ARCS_PER_VARIABLE / size)))
+    graphs = sample_graphs(score, Settings(Knowledge().constraints(data), seed=seed), effort="low")
     posterior = relation_probabilities(graphs, data.index[x], data.index[y])
     if hypotheses == 3:
         posterior = posterior[:3] + posterior[3:]

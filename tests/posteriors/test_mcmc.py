@@ -5,20 +5,27 @@ import pytest
 
 from cdmix import learn
 from cdmix.api.posterior import posterior
+from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.sample import unpack
 from cdmix.io.data import read
 from cdmix.networks.sampling import draw_cases
-from cdmix.posteriors.mcmc import effort, ensemble, sample_graphs
+from cdmix.posteriors.mcmc import effort, ensemble, sampler
 from cdmix.runtime.errors import InputError
 from tests.reference.posterior import adjacencies, arcs_and_paths
 from tests.reference.score import random_data
+from tests.reference.scores import bdeu
 
 
 @pytest.fixture
 def change_effort(monkeypatch):
     return lambda **changes: monkeypatch.setitem(effort.EFFORTS, "normal", effort.EFFORTS["normal"]._replace(**changes))
+
+
+def sample_graphs(data, ess=1, arc_weight=1, constraints=None, max_parents=None, effort="normal", **settings):
+    constraints = constraints or Knowledge().constraints(data, max_parents)
+    return sampler.sample_graphs(bdeu(data, ess, arc_weight), Settings(constraints, **settings), effort)
 
 
 def binary(codes, **options):
@@ -71,7 +78,7 @@ def test_block_moves_alone_do_not_favour_graphs_that_fit_many_orders(change_effo
 
 def test_a_prior_on_sizes_and_a_limit_on_parents_match_enumeration():
     data = random_data(np.random.default_rng(1), 5, 30)
-    graphs = sample_graphs(data, max_parents=2, log_prior_by_size=np.arange(5) * np.log(0.5))
+    graphs = sample_graphs(data, max_parents=2, arc_weight=0.5)
     assert_enumerated(graphs, data, arc_weight=0.5, possible=adjacencies(5).sum(axis=1).max(axis=1) <= 2)
     assert graphs.max_parents == unpack(graphs.parents, 5).sum(axis=2).max() == 2
     assert not sample_graphs(data, max_parents=0, effort="low").arcs.any()
@@ -119,7 +126,7 @@ def test_two_short_runs_on_all_of_alarm_agree(alarm, change_effort):
 
 def test_no_cases_give_the_prior_on_more_variables_than_fit_in_a_word():
     # Arcs this rare seldom close a cycle, so each is nearly independent of the rest.
-    graphs = sample_graphs(no_cases(70), log_prior_by_size=np.arange(70) * np.log(0.003), effort="low")
+    graphs = sample_graphs(no_cases(70), arc_weight=0.003, effort="low")
     assert graphs.arcs.sum() == pytest.approx(70 * 69 * 0.003 / 1.006, rel=0.05)
     assert graphs.arcs[64:].sum() == pytest.approx(graphs.arcs.sum() * 6 / 70, rel=0.2)
     assert not graphs.paths.diagonal().any()
@@ -169,8 +176,6 @@ def test_chains_that_disagree_run_longer_and_then_say_so(alarm, change_effort, c
     [
         (501, {}, "over the limit of 500"),
         (3, {"effort": "lo"}, "Did you mean 'low'"),
-        (3, {"log_prior_by_size": [0, 0]}, "each of 0 to 2 parents"),
-        (3, {"log_prior_by_size": [0, 0, -np.inf]}, "finite"),
         (3, {"max_parents": -1}, "0 or more"),
     ],
 )

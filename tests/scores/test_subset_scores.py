@@ -6,7 +6,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.runtime.errors import InputError
 from cdmix.scores.dirichlet import log_marginal_likelihood
-from cdmix.scores.subsets import apply_constraints, subset_scores
+from tests.reference.scores import bdeu
 
 
 def random_data(seed, rows, sizes, weighted=False):
@@ -16,6 +16,10 @@ def random_data(seed, rows, sizes, weighted=False):
     regimes = [(), ("A",), ("A", "C"), ("B", "unkept"), ("B",), ("unkept",)]
     weights = rng.integers(0, 3000, rows) * rng.integers(0, 2, rows) if weighted else None
     return Dataset(states, codes, regimes, rng.integers(len(regimes), size=rows), weights)
+
+
+def subset_scores(data, ess, max_parents, threads, knowledge=None):
+    return bdeu(data, ess).all_families((knowledge or Knowledge()).constraints(data, max_parents), threads)
 
 
 def families(data):
@@ -42,14 +46,13 @@ def test_every_family_has_the_score_of_plain_counting(rows, sizes, weighted):
 def test_threads_and_the_length_of_calls_change_no_score(monkeypatch):
     data = random_data(1, 200, [2, 3] * 4)
     whole = subset_scores(data, 1, None, 1)
-    monkeypatch.setattr("cdmix.scores.subsets._ROWS_PER_CALL", 1)
+    monkeypatch.setattr("cdmix.scores.subset_walk._ROWS_PER_CALL", 1)
     assert np.array_equal(subset_scores(data, 1, None, 2), whole)
 
 
 def test_only_the_sets_that_break_a_constraint_are_ruled_out():
     data = random_data(2, 100, [2, 3, 2, 2, 3])
-    free, scores = subset_scores(data, 1, None, 1), subset_scores(data, 1, 2, 1)
-    apply_constraints(scores, Knowledge([["D", "B"]], [["A", "E"]]).constraints(data))
+    free, scores = subset_scores(data, 1, None, 1), subset_scores(data, 1, 2, 1, Knowledge([["D", "B"]], [["A", "E"]]))
     for place, child, parents in families(data):
         lacks_required = child == "B" and "D" not in parents
         broken = len(parents) > 2 or lacks_required or any(parent + child in ("AE", "BD") for parent in parents)

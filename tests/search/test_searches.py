@@ -180,8 +180,8 @@ def test_the_command_gives_the_same_bytes_under_any_hash_seed(method):
     [
         ({"method": "exact"}, r"at most 24 variables, and the data have 37.*[\d,]+ GB"),
         ({"method": "tabuu"}, "Did you mean 'tabu'"),
-        ({"method": "hc", "alpha": 0.05}, "--alpha does not apply to hc"),
-        ({"ess": 0}, "--ess is 0"),
+        ({"method": "hc", "alpha": 0.05}, "`alpha=` does not apply to hc"),
+        ({"ess": 0}, "`ess=` is 0"),
         ({"method": "hc", "restarts": 1.5}, "whole number"),
         ({"knowledge": {"required": [["HR", "CO"]], "forbidden": [["HR", "CO"]]}}, "HR -> CO is both"),
     ],

@@ -4,36 +4,24 @@ import math
 
 import numpy as np
 
-from cdmix.data.dataset import Dataset
-from cdmix.graphs.knowledge import Constraints
+from cdmix.constraint.settings import Settings
 from cdmix.graphs.sample import Estimate, GraphSample
 from cdmix.posteriors.exact.layers import draw_layers
 from cdmix.posteriors.exact.parent_sets import draw_parents, sums_within
 from cdmix.posteriors.exact.sums import Lattice, arc_probabilities, sum_graphs
 from cdmix.runtime.arrays import Floats
-from cdmix.runtime.progress import Progress, no_progress, stage
-from cdmix.scores.subsets import apply_constraints, set_sizes, subset_scores
+from cdmix.runtime.progress import stage
+from cdmix.scores.local_score import LocalScore
 
 DRAWS = 40_000  # No standard error then exceeds 0.0025.
 _MOST_LANES = 16  # Each holds several numbers for every subset.
 
 
-def exact_average(
-    data: Dataset,
-    *,
-    ess: float,
-    constraints: Constraints,
-    log_prior_by_size: Floats,
-    seed: int,
-    threads: int,
-    progress: Progress = no_progress,
-    draws: int = DRAWS,
-) -> tuple[Floats, GraphSample]:
+def exact_average(score: LocalScore, settings: Settings, draws: int = DRAWS) -> tuple[Floats, GraphSample]:
     """The probability of each [parent, child], and independent draws of DAGs."""
-    weights = subset_scores(data, ess, constraints.max_parents, threads, stage(progress, 0, 0.6))
-    apply_constraints(weights, constraints)
+    constraints, threads, progress = settings.constraints, settings.threads, settings.progress
+    weights = score.all_families(constraints, threads, stage(progress, 0, 0.6))
     weights -= weights.max(axis=1, keepdims=True)
-    weights += log_prior_by_size[set_sizes(len(weights) - 1)]
     weights /= math.log(2)
     lanes = min(threads, _MOST_LANES)
     lattice = Lattice.of(sums_within(weights, lanes))
@@ -41,7 +29,7 @@ def exact_average(
     arcs = arc_probabilities(lattice, lanes, stage(progress, 0.75, 0.85))
     for arc in constraints.required:
         arcs[arc] = 1  # Not a rounding error short of it.
-    layer_seed, parent_seed = np.random.SeedSequence(seed).spawn(2)
+    layer_seed, parent_seed = np.random.SeedSequence(settings.seed).spawn(2)
     earlier, latest = draw_layers(lattice, draws, layer_seed, lanes, stage(progress, 0.85, 0.95))
     del lattice
     parents = draw_parents(weights, earlier, latest, parent_seed, lanes)

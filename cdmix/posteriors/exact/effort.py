@@ -5,14 +5,12 @@ import math
 import numpy as np
 
 from cdmix.data.dataset import Dataset
-from cdmix.runtime.errors import InputError
 
 MOST_VARIABLES = 22
 
 _MOST_BY_DEFAULT = 20
 PATIENCE = 300  # Seconds of one core.
 _SECONDS_PER_CELL = 6e-9
-_SECONDS_PER_TERM = 5e-9
 _PROBES = 12
 _UNITS = {"years": 31_557_600, "days": 86_400, "hours": 3_600, "minutes": 60}
 
@@ -20,20 +18,6 @@ _UNITS = {"years": 31_557_600, "days": 86_400, "hours": 3_600, "minutes": 60}
 def suits_exact(data: Dataset, max_parents: int | None) -> bool:
     """Whether `auto` is exact. That depends on the data alone, so it is the same on every machine."""
     return len(data.variables) <= _MOST_BY_DEFAULT and scoring_seconds(data, max_parents) <= PATIENCE
-
-
-def check_size(data: Dataset) -> None:
-    count = len(data.variables)
-    if count <= MOST_VARIABLES:
-        return
-    shown = min(count, 40)  # Past that, the figures only grow more absurd.
-    gigabytes = 32 * shown * 2 ** (shown - 1) / 1e9
-    time = f"up to {duration(_SECONDS_PER_TERM * 3**shown)}" if count == shown else "centuries"
-    raise InputError(
-        f"the exact method takes at most {MOST_VARIABLES} variables, and the data have {count:,}. It would need "
-        f"{'about' if count == shown else 'over'} {gigabytes:,.0f} GB of memory, and {time} of one core. "
-        "Use --method mcmc, or choose variables with --columns."
-    )
 
 
 def scoring_seconds(data: Dataset, max_parents: int | None) -> float:

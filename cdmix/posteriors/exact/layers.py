@@ -6,13 +6,13 @@ at least one in the latest. Draws that have placed the same variables share the 
 
 import numpy as np
 
-from cdmix.posteriors.exact.parent_sets import share_outside, squeezed
+from cdmix.posteriors.exact.parent_sets import share_outside
 from cdmix.posteriors.exact.sums import Lattice, Terms, in_calls, list_terms
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner
 from cdmix.runtime.progress import Progress
 from cdmix.runtime.threads import in_threads
-from cdmix.scores.subsets import set_sizes
+from cdmix.scores.parent_masks import set_sizes, squeezed
 
 
 def draw_layers(

@@ -7,6 +7,7 @@ import numpy as np
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner
 from cdmix.runtime.threads import in_threads
+from cdmix.scores.parent_masks import squeezed
 
 _MOST_LANES = 4  # Each holds a table as large as all the scores.
 
@@ -38,13 +39,6 @@ def draw_parents(weights: Floats, earlier: Ints, latest: Ints, seed: np.random.S
 
     in_threads(draw, range(count), lanes)
     return parents
-
-
-@inner
-def squeezed(mask: int, child: int) -> int:
-    """A set of variables as a place in the child's row."""
-    below = (1 << child) - 1
-    return mask & below | mask >> 1 & ~below
 
 
 @inner

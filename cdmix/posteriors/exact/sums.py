@@ -16,12 +16,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cdmix.posteriors.exact.parent_sets import share_outside, squeezed
+from cdmix.posteriors.exact.parent_sets import share_outside
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner
 from cdmix.runtime.progress import Progress
 from cdmix.runtime.threads import in_threads
-from cdmix.scores.subsets import set_sizes
+from cdmix.scores.parent_masks import set_sizes, squeezed
 
 _POWERS: Floats = np.ldexp(1.0, np.arange(-400, 64))
 _ONE = 2.0**62  # Probabilities are added as integers, so that the order of the threads cannot change a sum.

@@ -15,6 +15,7 @@ from cdmix.posteriors.mcmc.chain import IMPOSSIBLE, Chain, trace_descent, unifor
 from cdmix.posteriors.mcmc.parent_sets import Lists
 from cdmix.runtime.arrays import Floats, Ints, Words
 from cdmix.runtime.jit import inner
+from cdmix.scores.parent_masks import squeezed
 
 _FAR = 20  # A term this far below another, in logs, adds nothing to it.
 _STEPS = 64
@@ -113,13 +114,6 @@ def _log_add(a: float, b: float) -> float:
 
 
 @inner
-def _without(subset: int, member: int) -> int:
-    """A subset's index among those of the other members."""
-    below = (1 << member) - 1
-    return subset & below | subset >> 1 & ~below
-
-
-@inner
 def _sum_sets(lists: Lists, block: Block, member: int, size: int, power: float) -> None:
     sums, subsets, child = block.sums[member], 1 << size - 1, block.members[member]
     for subset in range(subsets):
@@ -131,7 +125,7 @@ def _sum_sets(lists: Lists, block: Block, member: int, size: int, power: float) 
             needs |= block.descent[lists.members[np.uint64(i)]]
         block.needs[member, place - first] = needs
         if not needs >> member & 1:
-            index = np.uint64(_without(needs, member))
+            index = np.uint64(squeezed(needs, member))
             sums[index] = _log_add(sums[index], power * lists.weight[place])
     for other in range(size - 1):
         for rest in range(subsets // 2):
@@ -147,7 +141,7 @@ def _sum_orders(sums: Floats, totals: Floats, size: int) -> None:
         total = IMPOSSIBLE
         for last in range(size):
             if subset >> last & 1:
-                total = _log_add(total, totals[subset ^ 1 << last] + sums[last, _without(subset, last)])
+                total = _log_add(total, totals[subset ^ 1 << last] + sums[last, squeezed(subset, last)])
         totals[subset] = total
 
 
@@ -174,7 +168,7 @@ def _propose(lists: Lists, block: Block, size: int, power: float, random: Words)
             if last == size:
                 return False
             if subset >> last & 1:
-                total = block.sums[last, _without(subset, last)]
+                total = block.sums[last, squeezed(subset, last)]
                 left -= math.exp(block.totals[subset ^ 1 << last] + total - block.totals[subset])
         subset ^= 1 << last
         first, stop = lists.first_set[block.members[last]], lists.first_set[block.members[last] + 1]

@@ -18,25 +18,25 @@ IMPOSSIBLE = -1e300  # A weight. It is finite so that differences are never NaN.
 
 
 class Target(NamedTuple):
-    """Which families may occur, and their prior. Matrices are [child, parent]."""
+    """Which families may occur. Matrices are [child, parent]."""
 
     allowed: NDArray[np.bool_]
     required: NDArray[np.bool_]
-    log_prior: Floats  # By number of parents, up to the limit.
+    most_parents: int
     # A family's key is the exclusive or of random words: one for its child and one for each parent.
     child_tags: Ints
     parent_tags: Ints
 
     @classmethod
-    def of(cls, constraints: Constraints, log_prior: Floats) -> Self:
+    def of(cls, constraints: Constraints, most_parents: int) -> Self:
         allowed = constraints.allowed_matrix().T.copy()
         required = np.zeros_like(allowed)
         for parent, child in constraints.required:
             required[child, parent] = True
-        if required.sum(axis=1).max() >= len(log_prior):
-            raise InputError(f"a variable has over {len(log_prior) - 1} required parents, the limit. Require fewer.")
+        if required.sum(axis=1).max() > most_parents:
+            raise InputError(f"a variable has over {most_parents} required parents, the limit. Require fewer.")
         tags = np.random.PCG64(0).random_raw((2, len(allowed))).view(np.int64)
-        return cls(allowed, required, log_prior, tags[0], tags[1])
+        return cls(allowed, required, most_parents, tags[0], tags[1])
 
 
 class Chain(NamedTuple):
@@ -52,7 +52,7 @@ class Chain(NamedTuple):
     def of(cls, target: Target, weights: Floats, seed: np.random.SeedSequence) -> Self:
         """The graph of the required arcs alone, whose families have these weights."""
         count = target.required.sum(axis=1, dtype=np.int64)
-        parents = np.zeros((len(count), len(target.log_prior)), np.int64)
+        parents = np.zeros((len(count), target.most_parents + 1), np.int64)
         parents[np.arange(parents.shape[1]) < count[:, None]] = np.nonzero(target.required)[1]
         key = target.child_tags ^ np.bitwise_xor.reduce(target.required * target.parent_tags, axis=1)
         return cls(parents, count, weights.copy(), key, np.random.PCG64(seed).random_raw(1))

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError, suggestion
+from cdmix.scores.local_score import LocalScore
 
 MOST_VARIABLES = 500
 
@@ -32,17 +32,17 @@ EFFORTS = {
 }
 
 
-def effort_for(name: str, data: Dataset) -> Effort:
+def effort_for(name: str, score: LocalScore) -> Effort:
     if name not in EFFORTS:
         raise InputError(f"effort is {name!r}. {suggestion(str(name), EFFORTS)}")
-    effort, variables = EFFORTS[name], len(data.variables)
+    effort, variables = EFFORTS[name], score.variables
     if variables > MOST_VARIABLES:
         raise InputError(
             f"the data have {variables:,} variables, over the limit of {MOST_VARIABLES} for MCMC. "
-            "Choose some with --columns, or use `cdmix learn`."
+            "Choose some with `columns=`, or use `cdmix learn`."
         )
     # Extending a set takes a pass through the data, and both a sweep and a graph grow as the square of the variables.
-    narrowing = min(max(1, variables**2 * data.rows / 2e7), max(10, data.rows / 20_000))
+    narrowing = min(max(1, variables**2 * score.cost / 2e7), max(10, score.cost / 20_000))
     return effort._replace(
         beam=max(8, int(effort.beam / narrowing)),
         beam_work=min(effort.beam_work, effort.beam_work * 50 // variables),

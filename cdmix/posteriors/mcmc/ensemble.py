@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from cdmix.counting.cells import Index
 from cdmix.graphs.sample import unpack
-from cdmix.posteriors.mcmc.arc_moves import Change
+from cdmix.posteriors.mcmc.arc_moves import Proposal
 from cdmix.posteriors.mcmc.block_move import Block
 from cdmix.posteriors.mcmc.chain import Chain, Target
 from cdmix.posteriors.mcmc.effort import Effort, block_rates
@@ -13,7 +12,7 @@ from cdmix.posteriors.mcmc.sweeps import Record, Schedule, advance
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.progress import Progress
 from cdmix.runtime.threads import in_threads
-from cdmix.scores.families import Scorer
+from cdmix.scores.local_score import LocalScore
 
 _STUDIED = 50  # The graphs of each chain that a lesson is drawn from.
 
@@ -22,12 +21,12 @@ class Ensemble:
     """The chains share their kinds of move, but never their graphs, so that their agreement means something."""
 
     def __init__(
-        self, index: Index, ess: float, target: Target, effort: Effort, seed: int, threads: int, progress: Progress
+        self, score: LocalScore, target: Target, effort: Effort, seed: int, threads: int, progress: Progress
     ) -> None:
         self.target, self.effort, self.variables = target, effort, len(target.allowed)
         self.threads = min(threads, effort.chains)
-        self.scorers = [Scorer.of(index, ess) for _ in range(self.threads)]
-        self.changes = [Change.of(target) for _ in range(self.threads)]
+        self.scorers = [score.scorer() for _ in range(self.threads)]
+        self.proposals = [Proposal.of(target) for _ in range(self.threads)]
         self.families: list[Families] = []
         for first in range(0, self.variables, self.threads):
             self.families += in_threads(self._list, range(self.variables)[first : first + self.threads], self.threads)
@@ -54,7 +53,7 @@ class Ensemble:
 
         def take_steps(number: int, lane: int) -> None:
             own = Record(record.parents[number], record.weight[number], record.key[number])
-            state = self.chains[number], blocks[lane], self.changes[lane], own
+            state = self.chains[number], blocks[lane], self.proposals[lane], own
             done[number] = advance(self.scorers[lane], self.target, lists, schedule, *state, done[number])
 
         while unfinished := [number for number, taken in enumerate(done) if taken < steps]:

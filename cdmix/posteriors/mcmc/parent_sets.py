@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from cdmix.posteriors.mcmc.chain import IMPOSSIBLE, Target
 from cdmix.posteriors.mcmc.effort import Effort
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.jit import compiled, word
-from cdmix.scores.families import Scorer, score_toggles
+from cdmix.runtime.jit import compiled
+from cdmix.scores.local_score import Scorer, score_toggles
 
 NEGLIGIBLE = -7.0  # A set's weight, less that of its best subset.
 _LARGEST = 12  # Parents in a listed set, beside the required ones.
@@ -63,16 +63,16 @@ def plausible_families(scorer: Scorer, target: Target, child: int, effort: Effor
     """
     required = np.flatnonzero(target.required[child])
     candidates = np.flatnonzero(target.allowed[child] & ~target.required[child])
-    score = score_toggles(scorer, child, required, len(required), candidates, 0, 0, np.empty(0))
+    score = score_toggles(scorer, child, required, candidates[:0], np.empty(0))
     key = np.bitwise_xor.reduce(target.parent_tags[required], initial=target.child_tags[child], keepdims=True)
-    frontier = leaders = Families(target.required[child][None], score + target.log_prior[[len(required)]], key)
+    frontier = leaders = Families(target.required[child][None], np.array([score]), key)
     found, gaps = [frontier], [np.array([np.inf])]
-    for extra, log_prior in enumerate(target.log_prior[len(required) + 1 :][: min(len(candidates), _LARGEST)], 1):
+    for extra in range(1, 1 + min(target.most_parents - len(required), len(candidates), _LARGEST)):
         work = scorer.work[0]
         weight, rival = _extensions(scorer, child, frontier, candidates, Lists.of([leaders]))
         work_each = (scorer.work[0] - work) // len(frontier.key) + 100 * len(candidates)
         beam = max(effort.beam >> max(0, extra - 3), effort.beam_work // work_each, 1)
-        weight, gap = (weight + log_prior).ravel(), (weight + log_prior - rival).ravel()
+        weight, gap = weight.ravel(), (weight - rival).ravel()
         keys = (frontier.key[:, None] ^ target.parent_tags[candidates]).ravel()
         # Parents may matter only together, so the smallest sets are extended whatever their weight.
         places = np.flatnonzero(gap > (IMPOSSIBLE / 2 if extra <= 2 else -effort.valley))
@@ -117,8 +117,7 @@ def _extend(
 ) -> int:
     deadline = scorer.work[0] + _WORK_PER_CALL
     for row in range(start, len(parents)):
-        size, width = parents.shape[1], len(candidates)
-        score = score_toggles(scorer, child, parents[row], size, candidates, word(0), width, scores[row])
+        score = score_toggles(scorer, child, parents[row], candidates, scores[row])
         inside = IMPOSSIBLE
         for leader in range(len(leaders.key)):
             missing = last = 0
@@ -130,7 +129,7 @@ def _extend(
                 inside = max(inside, leaders.weight[leader])
             elif missing == 1:
                 rivals[row, last] = max(rivals[row, last], leaders.weight[leader])
-        for i in range(width):
+        for i in range(len(candidates)):
             scores[row, i] += score
             rivals[row, candidates[i]] = max(rivals[row, candidates[i]], inside)
         if scorer.work[0] > deadline:

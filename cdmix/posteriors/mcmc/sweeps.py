@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cdmix.posteriors.mcmc.arc_moves import (
-    Change,
+    Proposal,
     look_ahead,
     next_toggle,
     propose_exchange,
@@ -19,7 +19,7 @@ from cdmix.posteriors.mcmc.chain import Chain, Target
 from cdmix.posteriors.mcmc.parent_sets import Lists
 from cdmix.runtime.arrays import Floats, Ints, Words
 from cdmix.runtime.jit import compiled, inner, word
-from cdmix.scores.families import Scorer
+from cdmix.scores.local_score import Scorer
 
 _WORK_PER_CALL = 100_000_000
 
@@ -50,29 +50,29 @@ def advance(
     schedule: Schedule,
     chain: Chain,
     block: Block,
-    change: Change,
+    proposal: Proposal,
     record: Record,
     start: int,
 ) -> int:
     """Work for a fraction of a second. A sweep has a step for each variable; returns the next step to take."""
     variables, sweeps, deadline = len(chain.size), len(schedule.powers), scorer.work[0] + _WORK_PER_CALL
-    exchange_every = 8 + scorer.data.codes.shape[1] // 100  # Exchanges are costly, and fail if there are many cases.
+    exchange_every = 8 + scorer.cost // 100  # Exchanges are costly, and fail if there are many cases.
     for step in range(start, sweeps * variables):
         sweep, child = step // variables, step % variables
         for size in range(len(schedule.rates) if child == 0 else 0):
             for _ in range(int(schedule.rates[size] * (sweep + 1)) - int(schedule.rates[size] * sweep)):
                 move_block(chain, lists, block, schedule.focus, schedule.affinity, size, schedule.powers[sweep])
         if schedule.powers[sweep] == 1:
-            trace_from(chain, change, child)
-            parent = next_toggle(target, chain, change, child, word(0))
+            trace_from(chain, proposal, child)
+            parent = next_toggle(target, chain, proposal, child, word(0))
             while parent < variables:
-                look_ahead(scorer, target, chain, change, child, parent)
-                settle(scorer, target, chain, change, word(1))
-                parent = next_toggle(target, chain, change, child, parent + 1)
-            settle(scorer, target, chain, change, propose_replacement(chain, change, child))
-            settle(scorer, target, chain, change, propose_reversal(chain, change))
+                look_ahead(scorer, target, chain, proposal, child, parent)
+                settle(scorer, target, chain, proposal, word(1))
+                parent = next_toggle(target, chain, proposal, child, parent + 1)
+            settle(scorer, target, chain, proposal, propose_replacement(chain, proposal, child))
+            settle(scorer, target, chain, proposal, propose_reversal(chain, proposal))
             if step % exchange_every == 0:
-                settle(scorer, target, chain, change, propose_exchange(chain, change))
+                settle(scorer, target, chain, proposal, propose_exchange(chain, proposal))
         if child == variables - 1:
             _write(chain, record, sweep * len(record.key) // sweeps)  # The last sweep to write a place keeps it.
         scorer.work[0] += schedule.work

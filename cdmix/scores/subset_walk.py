@@ -1,8 +1,7 @@
-"""Equation 8 for every child and every set of parents, for the exact methods.
+"""The joint table's score for every subset of the variables, for the exact methods.
 
-Let F(S) be the sum of `log_rising` over the cells into which the variables S split the cases. The score of a child with
-parents S is F(S + child) - F(S), so one walk over the subsets serves every child. A child that was manipulated needs a
-correction, but only in the cells that hold those cases.
+With F(S) that score, a child with parents S scores F(S + child) - F(S), so one walk over the subsets serves every
+child. Leaving out some regimes needs a correction, but only in the cells that hold their cases.
 
 The walk decides the variables from last to first. Keeping one splits the cells. Dropping one merges the rows that no
 longer differ, so most subsets cost about as much as they have cells, however many rows there are.
@@ -13,15 +12,15 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.counting.cells import MOST_STATES
+from cdmix.counting.cells import check_states
 from cdmix.data.dataset import Dataset
-from cdmix.graphs.knowledge import Constraints
-from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.errors import InputError
+from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.jit import compiled, inner, word
-from cdmix.runtime.progress import Progress, no_progress
+from cdmix.runtime.progress import Progress
 from cdmix.runtime.threads import in_threads
-from cdmix.scores.families import Prior, log_rising, table_for
+from cdmix.scores.formula import Formula
+from cdmix.scores.parent_masks import set_sizes
+from cdmix.scores.terms import Terms, cell_term, slot_for, table_term
 
 Places = NDArray[np.uint32]
 
@@ -29,54 +28,25 @@ _ROWS_PER_CALL = 2**26
 _CALLS_PER_REPORT = 8
 
 
-def subset_scores(
-    data: Dataset, ess: float, max_parents: int | None, threads: int, progress: Progress = no_progress
-) -> Floats:
-    """Log scores shaped (children, 2**(variables - 1)), and -inf for sets of more than `max_parents`.
-
-    A set of parents is a bit mask over `data.variables` with the child's own bit squeezed out.
-    """
-    for name, states in data.states.items():
-        if len(states) > MOST_STATES:
-            raise InputError(
-                f"'{name}' has {len(states):,} states, and the exact methods take {MOST_STATES}. "
-                "Merge some, or leave it out with --columns."
-            )
-    count = len(data.variables)
-    rows, group_of = _distinct_rows(data)
-    most = count if max_parents is None else max_parents
-    sizes = set_sizes(count)
-    subsets = np.flatnonzero(sizes <= min(most + 1, count))
-    sums = np.zeros((len(rows.left_out), 2**count))
+def joint_scores(data: Dataset, formula: Formula, used: Mask, largest: int, threads: int, progress: Progress) -> Floats:
+    """F by [group, subset], for subsets of up to `largest` variables. A group has the cases of its `used` regimes."""
+    check_states(data)
+    count, rows = len(data.variables), _distinct_rows(data, used)
+    subsets, sums = np.flatnonzero(set_sizes(count) <= largest), np.zeros((len(used), 2**count))
     step = max(16, _ROWS_PER_CALL // (len(rows.weights) + 256))
     calls = [subsets[start : start + step] for start in range(0, len(subsets), step)]
-    lanes = [(_Walk.of(rows), Prior.of(ess, data.cases)) for _ in range(min(threads, len(calls)))]
+    lanes = [(_Walk.of(rows), Terms.of(formula, data.cases)) for _ in range(min(threads, len(calls)))]
     for start in range(0, len(calls), _CALLS_PER_REPORT * threads):
         batch = calls[start : start + _CALLS_PER_REPORT * threads]
         in_threads(lambda some, lane: _visit(rows, *lanes[lane], some, sums), batch, len(lanes))
         progress(start + len(batch), len(calls))
-    scores = np.empty((count, 2 ** (count - 1)))
-    for child, group in enumerate(group_of):
-        halves = sums[group].reshape(-1, 2, 2**child)
-        np.subtract(halves[:, 1], halves[:, 0], out=scores[child].reshape(-1, 2**child))
-    scores[:, sizes[: scores.shape[1]] > min(most, count)] = -np.inf
-    return scores
+    return sums
 
 
-def apply_constraints(scores: Floats, constraints: Constraints) -> None:
-    """Set to -inf, in place, the sets that hold a forbidden parent or lack a required one."""
-    allowed = constraints.allowed_matrix() | np.eye(len(scores), dtype=bool)
-    for has_parent, arcs in ((1, np.argwhere(~allowed).tolist()), (0, constraints.required)):
-        for parent, child in arcs:
-            scores[child].reshape(-1, 2, 2 ** (parent - (parent > child)))[:, has_parent] = -np.inf
-
-
-def set_sizes(bits: int) -> NDArray[np.uint8]:
-    """The number of members of each mask below 2**bits."""
-    sizes = np.zeros(2**bits, dtype=np.uint8)
-    for bit in range(bits):
-        sizes[2**bit : 2 ** (bit + 1)] = sizes[: 2**bit] + 1
-    return sizes
+def family_scores(joint: Floats, child: int) -> Floats:
+    """The child's score with each mask of parents, from F of each subset."""
+    halves = joint.reshape(-1, 2, 2**child)
+    return (halves[:, 1] - halves[:, 0]).ravel()
 
 
 class _Rows(NamedTuple):
@@ -87,16 +57,16 @@ class _Rows(NamedTuple):
     weights: Ints
     regime: Places
     runs: Places  # runs[v] is equal in the rows that share a regime and agree on all the variables before v.
-    left_out: NDArray[np.bool_]  # (groups, regimes). Children that the same regimes manipulated form a group.
+    used: Mask  # (groups, regimes)
+    cases: Ints  # Of each group.
+    all_cases: int
 
 
-def _distinct_rows(data: Dataset) -> tuple[_Rows, Ints]:
-    """The rows, and each child's group."""
-    # Regimes that differ only in variables that were not kept are one regime here.
-    manipulated, merged = np.unique(data.set_in, axis=1, return_inverse=True)
-    left_out, group_of = np.unique(manipulated, axis=0, return_inverse=True)
+def _distinct_rows(data: Dataset, used: Mask) -> _Rows:
+    cases = (used * list(data.regime_cases.values())).sum(axis=1, dtype=np.int64)
+    used, merged = np.unique(used, axis=1, return_inverse=True)  # Regimes that no group tells apart are one here.
     regime = merged.ravel()[data.regime]
-    key, keys = regime.astype(np.int64), manipulated.shape[1]
+    key, keys = regime.astype(np.int64), used.shape[1]
     for column, states in zip(data.codes, data.sizes.tolist(), strict=True):
         if keys * states >= 2**63:
             key, keys = np.unique(key, return_inverse=True)[1], data.rows
@@ -108,8 +78,9 @@ def _distinct_rows(data: Dataset) -> tuple[_Rows, Ints]:
     table = np.ascontiguousarray(table)
     changes = np.logical_or.accumulate(np.diff(table[:-1], prepend=table[:-1, :1]) != 0)
     runs = np.cumsum(changes, axis=1, dtype=np.uint32)
-    rows = _Rows(table[1:], np.array(data.sizes), weights, table[0], runs, np.ascontiguousarray(left_out))
-    return rows, group_of.ravel()
+    return _Rows(
+        table[1:], np.array(data.sizes), weights, table[0], runs, np.ascontiguousarray(used), cases, data.cases
+    )
 
 
 class _Walk(NamedTuple):
@@ -123,7 +94,7 @@ class _Walk(NamedTuple):
     cells: Ints  # A bound on each level's cell numbers.
     states: Floats  # The joint states of the variables kept, seen or not.
     slots: Places
-    totals: Ints  # (2, cells): all the cases, and those to leave out.
+    totals: Ints  # (2, cells): all the cases, and the change that gives one group's.
     regime_starts: Ints
 
     @classmethod
@@ -134,12 +105,12 @@ class _Walk(NamedTuple):
         row[-1, :count], weight[-1, :count] = np.arange(count), rows.weights
         tops = np.full(levels, levels - 1), np.full(levels, count), np.ones(levels, np.int64), np.ones(levels)
         slots = np.empty((count + 1) * int(rows.sizes.max()), dtype=np.uint32)
-        starts = np.empty(rows.left_out.shape[1] + 1, np.int64)
+        starts = np.empty(rows.used.shape[1] + 1, np.int64)
         return cls(row, weight, cell, *tops, slots, np.zeros((2, count + 1), np.int64), starts)
 
 
 @compiled
-def _visit(rows: _Rows, walk: _Walk, prior: Prior, subsets: Ints, sums: Floats) -> None:
+def _visit(rows: _Rows, walk: _Walk, terms: Terms, subsets: Ints, sums: Floats) -> None:
     """Fill in `sums[:, subset]`. Subsets in rising order share most of their levels."""
     for i in range(len(subsets)):
         changed = subsets[i] ^ subsets[i - 1] if i else 1 << len(rows.sizes)
@@ -150,7 +121,7 @@ def _visit(rows: _Rows, walk: _Walk, prior: Prior, subsets: Ints, sums: Floats) 
                 _keep(rows, walk, variable)
             else:
                 _drop(rows, walk, variable)
-        _add_up(rows, walk, prior, subsets[i], sums)
+        _add_up(rows, walk, terms, subsets[i], sums)
 
 
 @inner
@@ -203,28 +174,30 @@ def _drop(rows: _Rows, walk: _Walk, level: int) -> None:
 
 
 @inner
-def _add_up(rows: _Rows, walk: _Walk, prior: Prior, subset: int, sums: Floats) -> None:
+def _add_up(rows: _Rows, walk: _Walk, terms: Terms, subset: int, sums: Floats) -> None:
     row, weight, cell = walk.row[walk.held_at[0]], walk.weight[walk.held_at[0]], walk.cell[0]
-    totals, removed, starts = walk.totals[0], walk.totals[1], walk.regime_starts
+    totals, moved, starts = walk.totals[0], walk.totals[1], walk.regime_starts
     starts[0] = 0
     for i in range(walk.entries[0]):
         totals[cell[i]] += weight[i]
         starts[rows.regime[row[i]] + 1] = i + 1
-    table, whole = table_for(prior, walk.states[0]), 0.0
+    slot, whole = slot_for(terms, walk.states[0]), 0.0
     for i in range(walk.cells[0]):
-        whole += log_rising(prior, table, totals[i])
-    for group in range(len(rows.left_out)):
-        total = whole
+        whole += cell_term(terms, slot, totals[i])
+    for group in range(len(rows.used)):
+        # A small group is built up from no cases, and a large one is what is left of them all.
+        small = 2 * rows.cases[group] < rows.all_cases
+        total, sign = (0.0, 1) if small else (whole, -1)
         for regime in range(len(starts) - 1):
-            if rows.left_out[group, regime]:
+            if rows.used[group, regime] == small:
                 for i in range(starts[regime], starts[regime + 1]):
-                    rest = totals[cell[i]] - removed[cell[i]]
-                    total += log_rising(prior, table, rest - weight[i]) - log_rising(prior, table, rest)
-                    removed[cell[i]] += weight[i]
+                    before = totals[cell[i]] * (not small) + moved[cell[i]]
+                    total += cell_term(terms, slot, before + sign * weight[i]) - cell_term(terms, slot, before)
+                    moved[cell[i]] += sign * weight[i]
         for regime in range(len(starts) - 1):
-            if rows.left_out[group, regime]:
+            if rows.used[group, regime] == small:
                 for i in range(starts[regime], starts[regime + 1]):
-                    removed[cell[i]] = 0
-        sums[group, subset] = total
+                    moved[cell[i]] = 0
+        sums[group, subset] = total + table_term(terms, walk.states[0], rows.cases[group])
     for i in range(walk.cells[0]):
         totals[i] = 0

@@ -1,21 +1,20 @@
-"""Exact distributions of pairs of variables, by summing out their ancestors."""
+"""Exact distributions of pairs of variables, by contracting their ancestors' tables."""
 
-import math
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import opt_einsum
 
 from cdmix.networks.network import Network
-from cdmix.networks.summing import EliminationOrder, Factor, least_fill_order, sum_out
+from cdmix.networks.summing import Factor, most_cells, sum_out
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 
 # A step holds its two inputs, a transposed copy and its result, so this keeps a process to about 1 GB.
 LARGEST_TABLE = 2**25
 _BYTES_PER_CELL = 4 * 8
-_NOT_WORTH_PLANNING = 2**21
 
 
 class _Marginal(NamedTuple):
@@ -33,10 +32,12 @@ def joint_distribution(network: Network, x: str, y: str, randomised: str | None 
 
 def check_memory(network: Network, x: str, y: str, randomised: str | None = None) -> None:
     """Refuse a pair for which `joint_distribution` would not fit in memory, without working it out."""
-    if _shared_order(network, (x, y)).cells <= LARGEST_TABLE:  # Planning every pair of a large network takes minutes.
+    # Planning every pair of a large network takes minutes. Within this bound, `sum_out` can stand in for a poor plan.
+    if most_cells(network, (x, y)) <= LARGEST_TABLE:
         return
     for query in _queries(network, x, y, randomised):
-        if (cells := _order(network, query).cells) > LARGEST_TABLE:
+        _, cells = _plan(network, query)
+        if min(cells, most_cells(network, query.variables)) > LARGEST_TABLE:
             raise InputError(
                 f"exact inference for {x} and {y} needs about {cells * _BYTES_PER_CELL / 2**30:,.1f} GB of memory, "
                 f"and the limit is {LARGEST_TABLE * _BYTES_PER_CELL / 2**30:.0f} GB for each process. "
@@ -62,27 +63,23 @@ def _factors(network: Network, query: _Marginal) -> Iterator[Factor]:
             yield Factor(network.tables[name], (*network.parents[name], name))
 
 
-@lru_cache(maxsize=16)
-def _whole_order(network: Network) -> EliminationOrder:
-    return least_fill_order(_factors(network, _Marginal(network.variables, frozenset())))
-
-
-def _shared_order(network: Network, kept: tuple[str, ...]) -> EliminationOrder:
-    """The whole network's order serves any query. Keeping a variable adds at most its own axis to each table."""
-    variables, cells = _whole_order(network)
-    return EliminationOrder(variables, cells * math.prod(len(network.states[name]) for name in kept))
+def _operands(network: Network, query: _Marginal) -> list[Any]:
+    """Tables and the names of their axes in turn, then the axes to keep."""
+    return [*(part for factor in _factors(network, query) for part in factor), query.variables]
 
 
 @lru_cache(maxsize=4096)
-def _order(network: Network, query: _Marginal) -> EliminationOrder:
-    shared = _shared_order(network, query.variables)
-    if shared.cells <= _NOT_WORTH_PLANNING:
-        return shared
-    return min(shared, least_fill_order(_factors(network, query), query.variables), key=lambda order: order.cells)
+def _plan(network: Network, query: _Marginal) -> tuple[Any, int]:
+    path, costs = opt_einsum.contract_path(*_operands(network, query), optimize="greedy")
+    return path, int(costs.largest_intermediate)
 
 
 @lru_cache(maxsize=4096)
 def _answer(network: Network, query: _Marginal) -> Floats:
-    table = sum_out(_factors(network, query), _order(network, query).variables, query.variables)
+    path, cells = _plan(network, query)
+    if cells > LARGEST_TABLE >= most_cells(network, query.variables):
+        table = sum_out(network, _factors(network, query), query.variables)
+    else:
+        table = np.array(opt_einsum.contract(*_operands(network, query), optimize=path))
     table.flags.writeable = False
     return table

@@ -72,7 +72,7 @@ Record = PairsRecord | NetworksRecord
 
 def package_versions() -> dict[str, str]:
     """Those that could change a result."""
-    return {"cdmix": __version__} | {name: version(name) for name in ("numpy", "scipy", "pgmpy")}
+    return {"cdmix": __version__} | {name: version(name) for name in ("numpy", "scipy", "pgmpy", "opt_einsum")}
 
 
 def parse_record(content: Any) -> Record:

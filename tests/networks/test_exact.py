@@ -57,8 +57,8 @@ def test_inference_that_would_not_fit_is_refused_with_its_size():
 
 
 @pytest.mark.parametrize("seed", range(100, 110))
-def test_a_query_with_an_order_of_its_own_matches_enumeration(seed, monkeypatch):
-    monkeypatch.setattr(exact, "_whole_order", lambda network: ([], 2**60))
+def test_a_query_whose_plan_would_not_fit_is_summed_in_the_networks_order(seed, monkeypatch):
+    monkeypatch.setattr(exact, "_plan", lambda network, query: ("no path", 2**60))
     network = random_network(np.random.default_rng(seed), size=6)
     x, y = network.order[-2:]
     for randomised in None, x, y:
@@ -67,7 +67,7 @@ def test_a_query_with_an_order_of_its_own_matches_enumeration(seed, monkeypatch)
 
 
 def test_checking_every_pair_of_andes_needs_no_planning(monkeypatch):
-    monkeypatch.delattr(exact, "_order")
+    monkeypatch.delattr(exact.opt_einsum, "contract_path")
     andes = load_network("andes")
     for x, y in combinations(andes.variables, 2):
         check_memory(andes, x, y)

@@ -23,13 +23,13 @@ class Question(NamedTuple):
     @classmethod
     def of(cls, data: Dataset, target: str, do: States, given: States, level: float) -> Self:
         if not (isinstance(level, Real) and 0.5 <= level <= 0.99):
-            raise InputError(f"--level is {level}. Give a number from 0.5 to 0.99.")
+            raise InputError(f"`level=` is {level}. Give a number from 0.5 to 0.99.")
         target, setting, seen = data.find(str(target)), _states(data, do, "do"), _states(data, given, "given")
         for name in sorted(setting.keys() & seen.keys()):
-            raise InputError(f"'{name}' is in both --do and --given. Keep one: --do sets it, and --given observes it.")
+            raise InputError(f"'{name}' is in both `do=` and `given=`. Keep one: the first sets, the second observes.")
         if target in setting or target in seen:
             option = "do" if target in setting else "given"
-            raise InputError(f"'{target}' is the target, so it cannot be in --{option}. Choose another target.")
+            raise InputError(f"'{target}' is the target, so it cannot be in `{option}=`. Choose another target.")
         return cls(target, setting, seen, float(level))
 
     def idle_intents(self, data: Dataset) -> dict[str, str]:
@@ -50,7 +50,7 @@ def _states(data: Dataset, typed: States, option: str) -> dict[str, str]:
         name = data.find(str(key))
         state = _state(data, name, spelled(value))
         if found.setdefault(name, state) != state:
-            raise InputError(f"--{option} gives '{name}' two states, '{found[name]}' and '{state}'. Keep one.")
+            raise InputError(f"`{option}=` gives '{name}' two states, '{found[name]}' and '{state}'. Keep one.")
     return dict(sorted(found.items()))
 
 

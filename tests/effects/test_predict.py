@@ -226,11 +226,11 @@ def test_a_posterior_predicts_as_predict_does():
     [
         ({"do": {"Dose": "huge"}}, "Its states are: low, mid, high"),
         ({"do": {"Crop": "good"}}, "is the target"),
-        ({"do": {"Dose": "low"}, "given": {"dose": "low"}}, "both --do and --given"),
+        ({"do": {"Dose": "low"}, "given": {"dose": "low"}}, "both `do=` and `given=`"),
         ({"do": {"Dose": "low", "dose": "mid"}}, "two states"),
         ({"do": "Dose=low"}, "Give a state for each variable"),
-        ({"level": 95}, "--level is 95"),
-        ({"graph": dag_of("Dose>Crop"), "max_parents": 1}, "cannot go with --graph"),
+        ({"level": 95}, "`level=` is 95"),
+        ({"graph": dag_of("Dose>Crop"), "max_parents": 1}, "cannot go with `graph=`"),
     ],
 )
 def test_a_bad_question_is_refused(garden, keywords, message):

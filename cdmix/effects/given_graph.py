@@ -1,0 +1,38 @@
+"""Predicting from a DAG, or from the members of a class."""
+
+import numpy as np
+
+from cdmix.data.dataset import Dataset
+from cdmix.effects.basis import Averaged
+from cdmix.effects.model_average import Dags, model_average
+from cdmix.effects.question import Question
+from cdmix.graphs.graph import Graph
+from cdmix.graphs.members import members
+from cdmix.independence.invariance import assumption_notes
+from cdmix.networks.inference.models import Models
+from cdmix.search.cautions import Parents
+
+MOST_MEMBERS = 2000
+_MOST_MEMBER_FAMILIES = 500_000  # Fewer members are drawn from the class of a large graph.
+
+
+def _most_members(data: Dataset) -> int:
+    return max(50, min(MOST_MEMBERS, _MOST_MEMBER_FAMILIES // len(data.variables)))
+
+
+def dags_of(graph: Graph, data: Dataset, seed: int) -> list[Parents]:
+    dags: list[Parents] = [dag.parents() for dag in members(graph, _most_members(data), seed)]
+    # Without its intent as a parent, a variable's table would take assigned states for natural ones.
+    for intent, meant in data.intents.items():
+        if meant in data.index:
+            dags = [{**dag, meant: sorted({*dag[meant], intent})} for dag in dags]
+    return dags
+
+
+def over_members(data: Dataset, parents: list[Parents], question: Question, ess: float, seed: int) -> Averaged:
+    count = len(parents)
+    batch = np.arange(count) if count == _most_members(data) else None
+    dags = Dags(Models.of_parents(data, parents), np.full(count, 1 / count), batch)
+    which = "the given DAG" if count == 1 else f"{count:,} DAGs of the given class, weighted equally"
+    notes = (f"The model is {which}.", *assumption_notes(data, parents[0]))
+    return model_average(data, dags, question, ess, seed), notes

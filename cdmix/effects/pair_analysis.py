@@ -1,0 +1,62 @@
+"""What `pair` returns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from cdmix.effects.compliance import Compliance
+from cdmix.posteriors.pair.verdict import meanings
+from cdmix.runtime.results import Listing, Part, Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PairAnalysis(Result):
+    """What the data say about two variables.
+
+    `y_observing_x` and `y_manipulating_x` have a row for each state of X, and describe cases in which the variables of
+    `stratum` were also manipulated. Imperfect compliance leaves the second as None: `trials` has bounds in its place.
+    """
+
+    x: str
+    y: str
+    posterior: dict[str, float]
+    summary: str
+    y_observing_x: "pd.DataFrame"
+    y_manipulating_x: "pd.DataFrame | None"
+    stratum: tuple[str, ...]
+    cases: dict[str, int]
+    trials: tuple[Compliance, ...]
+
+    def _parts(self) -> Iterator[Part]:
+        words = meanings(self.x, self.y)
+        rows = [(relation, probability, words[relation]) for relation, probability in self.posterior.items()]
+        yield Listing(("relation", "probability", "meaning"), rows, (0, 2))
+        yield from (Listing.of_frame(table, title) for title, table in self.tables().items())
+        yield self.summary
+
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """The predictions and the trials' results, by title."""
+        also = f", with {' and '.join(self.stratum)} manipulated" if self.stratum else ""
+        tables = {f"P({self.y}) when {self.x} is observed{also}": self.y_observing_x}
+        if self.y_manipulating_x is not None:
+            tables[f"P({self.y}) when {self.x} is manipulated{also}"] = self.y_manipulating_x
+        for trial in self.trials:
+            tables |= trial.tables()
+        return tables
+
+    def to_json(self) -> dict[str, Any]:
+        manipulating = self.y_manipulating_x
+        return {
+            "x": self.x,
+            "y": self.y,
+            "posterior": self.posterior,
+            "summary": self.summary,
+            "y_observing_x": self.y_observing_x.to_dict("index"),
+            "y_manipulating_x": None if manipulating is None else manipulating.to_dict("index"),
+            "stratum": list(self.stratum),
+            "cases": self.cases,
+            "trials": [trial.to_json() for trial in self.trials],
+        }

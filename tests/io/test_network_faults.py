@@ -55,7 +55,7 @@ FAULTS = {
     "form a cycle": BIF.replace("( Rain )", "( Rain | Lawn )").replace("table", "default"),
     "not well formed .*line 7": XML.replace("</NETWORK>", ""),
     "the encoding that it declares": XML.replace('"1.0"', '"1.0" encoding="ANSI"'),
-    "0 <NETWORK> elements": "<smile/>",
+    "0 <NETWORK> elements": "<other/>",
     "<VARIABLE> number 2: 'Rain' is declared twice": XML.replace("<NAME>Lawn", "<NAME>Rain"),
     "<VARIABLE> number 2: it has 0 <NAME>": XML.replace("<NAME>Lawn</NAME>", ""),
     "a state of 'Rain' has no name": XML.replace("dry", ""),
@@ -83,15 +83,15 @@ def test_a_file_cut_short_is_refused(text, load):
 @pytest.mark.parametrize(
     ("name", "content", "fault"),
     [
-        ("a.net", BIF, "Hugin NET format is not supported"),
-        ("a.dsc", BIF, "DSC format is not supported"),
-        ("a.xdsl", XML, "XDSL format is not supported"),
+        ("a.net", BIF, "as Hugin NET"),
+        ("a.dsc", BIF, "as in a DSC file"),
+        ("a.dne", XML, "Netica DNE format is not supported"),
         ("a.uai.gz", BIF, "UAI format is not supported"),
         ("a.csv", BIF, "ends in .bif"),
         ("a.bif.gz", BIF, "not a whole gzip file"),
         ("a.bif.gz", gzip.compress(BIF.encode())[:-20], "not a whole gzip file"),
     ],
-    ids=["net", "dsc", "xdsl", "uai", "csv", "not gzip", "cut gzip"],
+    ids=["net", "dsc", "dne", "uai", "csv", "not gzip", "cut gzip"],
 )
 def test_other_kinds_of_file_are_refused(name, content, fault, load):
     with pytest.raises(InputError, match=fault):

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cdmix.io.networks.bif_layout import Block, blocks
+from cdmix.io.networks.bif_names import with_original_names
 from cdmix.io.networks.declarations import Declarations, excerpt, numbers
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError, suggestion, within
@@ -26,8 +27,13 @@ _NAME = re.compile(r'"([^"]*)"|([^\s"]+)')
 
 
 def read_bif(text: str) -> Network:
+    return with_original_names(network_of(blocks(text, "BIF", ("network", "variable", "probability"))), text)
+
+
+def network_of(given: Iterable[Block], numbered_rows: bool = False) -> Network:
+    """With `numbered_rows`, a row gives its parents' states by their places, counted from 0."""
     found: dict[str, list[Block]] = {"network": [], "variable": [], "probability": []}
-    for block in blocks(text):
+    for block in given:
         found[block.keyword].append(block)
     _check_network(found["network"])
     declared = Declarations()
@@ -35,7 +41,7 @@ def read_bif(text: str) -> Network:
         _declare_variable(block, declared)
     # Every size is known before any table is filled, so a network past the limit is refused at once.
     families = {_declare_family(block, declared): block for block in found["probability"]}
-    return declared.network({name: _table(name, block, declared) for name, block in families.items()})
+    return declared.network({name: _table(name, block, declared, numbered_rows) for name, block in families.items()})
 
 
 def _names(text: str, single: bool) -> list[str]:
@@ -91,9 +97,11 @@ def _declare_family(block: Block, declared: Declarations) -> str:
         return declared.add_family(family[0], family[1:])
 
 
-def _table(name: str, block: Block, declared: Declarations) -> ArrayLike:
+def _table(name: str, block: Block, declared: Declarations, numbered_rows: bool) -> ArrayLike:
     shape = declared.shape(name)
     allowed = {parent: dict.fromkeys(declared.states[parent]) for parent in declared.parents[name]}
+    if numbered_rows:
+        allowed = {parent: dict.fromkeys(map(str, range(len(states)))) for parent, states in allowed.items()}
     entries: dict[str | tuple[str, ...], list[float]] = {}
     for line, text in block.statements:
         try:

@@ -1,7 +1,7 @@
-"""Cut BIF text into blocks and statements, whatever its layout, leaving out comments and properties."""
+"""Cut BIF or DSC text into blocks and statements, whatever its layout, leaving out comments and properties."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, NoReturn
 
 from cdmix.io.networks.declarations import excerpt
@@ -10,7 +10,6 @@ from cdmix.runtime.errors import InputError
 _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _GAP = re.compile(rf"[\s;]+|{_COMMENT}", re.DOTALL)
 _PIECE = re.compile(rf'([^{{}};"/]+|"[^"\n]*"|/(?![/*]))|{_COMMENT}', re.DOTALL)
-_KEYWORD = re.compile(r"(network|variable|probability)\b", re.IGNORECASE)
 _PROPERTY = re.compile(r"property\b", re.IGNORECASE)
 # A line that starts like this ends the statement before it, so that a lost ';' cannot hide a row.
 _NEXT_STATEMENT = r"\n[ \t]*(?:[(}]|(?:type|table|default|property)\s)"
@@ -31,17 +30,18 @@ class Block(NamedTuple):
     statements: list[Statement]
 
 
-def blocks(text: str) -> Iterator[Block]:
-    cursor = _Cursor(text)
+def blocks(text: str, format: str, keywords: Sequence[str]) -> Iterator[Block]:
+    cursor, start = _Cursor(text), re.compile(rf"({'|'.join(keywords)})\b", re.IGNORECASE)
+    wanted = f"{', '.join(map(repr, keywords[:-1]))} or '{keywords[-1]}', as in a {format} file"
     while cursor.advance():
         line = cursor.line
-        keyword = cursor.take(_KEYWORD) or cursor.fail("'network', 'variable' or 'probability', as in a BIF file")
+        keyword = cursor.take(start) or cursor.fail(wanted)
         heading = cursor.phrase()
         cursor.expect("{")
-        yield Block(line, keyword[0].lower(), heading, list(_statements(cursor)))
+        yield Block(line, keyword[0].lower(), heading, list(_statements(cursor, start)))
 
 
-def _statements(cursor: "_Cursor") -> Iterator[Statement]:
+def _statements(cursor: "_Cursor", start: re.Pattern[str]) -> Iterator[Statement]:
     while cursor.advance() not in ("}", ""):
         if cursor.take(_PROPERTY):
             # Free text, in which braces and the // of an address mean nothing.
@@ -50,7 +50,7 @@ def _statements(cursor: "_Cursor") -> Iterator[Statement]:
             cursor.expect(";")
             continue
         text = cursor.phrase()
-        if _KEYWORD.match(text):
+        if start.match(text):
             raise InputError(f"line {cursor.line}: the block before this one is not closed. Add its '}}'.")
         if cursor.peek() == "{":
             cursor.expect("{")

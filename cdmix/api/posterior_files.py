@@ -8,19 +8,18 @@ from typing import Any
 
 from cdmix.data.dataset import Dataset
 from cdmix.io.destination import check_destination, writing
-from cdmix.io.graphs import check_output
+from cdmix.io.graphs import GRAPH_FILES, check_output
+from cdmix.io.graphs import GRAPH_ONLY as GRAPH_ONLY
 from cdmix.io.sheets import as_text, write_rows
 from cdmix.runtime.arrays import Floats, Mask
 
-GRAPH_ONLY = (".dot", ".gv")
 _PROBABILITIES = (".json", ".csv", ".png", ".svg", ".pdf", *GRAPH_ONLY)
-_CONSENSUS = (".json", ".csv", ".png", ".svg", *GRAPH_ONLY)
 _COLUMNS = {"arc": "arcs", "path": "paths", "arc_error": "arc_errors", "path_error": "path_errors"}
 
 
 def check_file(path: str | os.PathLike[str], consensus: bool) -> str:
     """Refuse a file that could not be written, before the work. Returns its suffix."""
-    suffix = check_destination(Path(path), _CONSENSUS if consensus else _PROBABILITIES, "graph")
+    suffix = check_destination(Path(path), GRAPH_FILES if consensus else _PROBABILITIES, "graph")
     if consensus:
         check_output(path, is_dag=False)
     return suffix

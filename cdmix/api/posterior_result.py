@@ -10,6 +10,7 @@ import numpy as np
 
 from cdmix.api import posterior_files
 from cdmix.data.dataset import Dataset
+from cdmix.graphs.consensus import TIE, consensus_edges
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.sample import Estimate, GraphSample
 from cdmix.io.graphs import write_graph
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
     from cdmix.effects.question import States
 
 _DECIMALS = 12  # In files. Later digits are rounding error.
-_TIE = 1e-6
-_LEAST_LEAD = 0.1  # Of an arc over its reverse. Under this, an arrow would show a coin toss.
 
 
 class Change(NamedTuple):
@@ -129,8 +128,8 @@ class Posterior(Result):
         arcs, paths = [r.arc_estimate for r in self.by_ess], [r.path_estimate for r in self.by_ess]
         for kind, estimates in ("arc", arcs), ("path", paths):
             values, errors = np.array(estimates).swapaxes(0, 1)
-            crosses = (values.max(axis=0) > 0.5 + _TIE) & (values.min(axis=0) <= 0.5 + _TIE)
-            moves = np.ptp(values, axis=0) > 4 * errors.max(axis=0) + _TIE
+            crosses = (values.max(axis=0) > 0.5 + TIE) & (values.min(axis=0) <= 0.5 + TIE)
+            moves = np.ptp(values, axis=0) > 4 * errors.max(axis=0) + TIE
             found += [
                 Change(kind, names[a], names[b], tuple(values[:, a, b].tolist()))
                 for a, b in np.argwhere(crosses & moves)
@@ -138,15 +137,9 @@ class Posterior(Result):
         return found
 
     def consensus(self) -> tuple[Graph, dict[tuple[str, str], float]]:
-        """The edges that are more probable than not, and the probability of each.
-
-        An edge is `--` where neither direction is probable, or they nearly tie. The whole need not be a DAG.
-        """
-        (arcs, errors), names = self.arc_estimate, self.data.variables
-        directed, either = (arcs > 0.5 + 2 * errors + _TIE) & (arcs - arcs.T > _LEAST_LEAD), arcs + arcs.T
-        undirected = np.triu(either > 0.5 + _TIE) & ~directed & ~directed.T
-        edges = {(names[a], names[b], "->"): float(arcs[a, b]) for a, b in np.argwhere(directed)}
-        edges |= {(names[a], names[b], "--"): float(either[a, b]) for a, b in np.argwhere(undirected)}
+        """The edges that are more probable than not, and the probability of each. It need not be a DAG."""
+        names = self.data.variables
+        edges = consensus_edges(names, *self.arc_estimate)
         graph = Graph.of("cpdag", names, edges, targets=self.data.targets, notes=self.notes)
         return graph, {edge[:2]: round(min(weight, 1.0), _DECIMALS) for edge, weight in edges.items()}
 

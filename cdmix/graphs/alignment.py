@@ -10,7 +10,7 @@ from cdmix.graphs.equivalence import equivalence_class
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.runtime.errors import InputError, suggestion
-from cdmix.runtime.names import folded
+from cdmix.runtime.names import folded, is_respelling
 
 
 def aligned(true: Graph, guess: Graph) -> tuple[Graph, Graph]:
@@ -19,6 +19,7 @@ def aligned(true: Graph, guess: Graph) -> tuple[Graph, Graph]:
     # In a typed list, two spellings are one variable. A list of the variables shows that they are not.
     spellings = {folded(name): name for name in sorted(known if guess.edges_only else known - named)}
     spelled = {name: name if name in known else spellings.get(folded(name), name) for name in guess.variables}
+    spelled |= _respellings(set(spelled.values()) - known, known.difference(spelled.values()))
     unmatched = known.difference(spelled.values())
     unknown = sorted(set(spelled.values()) - known)
     # A list of edges may leave a variable out, but names left over on both sides are more likely a misspelling.
@@ -32,6 +33,15 @@ def aligned(true: Graph, guess: Graph) -> tuple[Graph, Graph]:
     targets = tuple(tuple(spelled.get(name, name) for name in names) for names in guess.targets)
     guess = Graph.of(guess.kind, variables, edges, targets=targets, edges_only=guess.edges_only)
     return replace(true, variables=tuple(sorted(known.union(unknown)))), guess
+
+
+def _respellings(names: set[str], known: set[str]) -> dict[str, str]:
+    """The pairs of names of which one is the other as R or a network file would spell it, where only one fits."""
+    alike: dict[str, list[str]] = {}
+    for name in sorted(names) + sorted(known):
+        alike.setdefault("".join(filter(str.isalnum, name)), []).append(name)
+    pairs = (group for group in alike.values() if len(group) == 2 and group[0] in names and group[1] in known)
+    return {a: b for a, b in pairs if is_respelling(a, b) or is_respelling(b, a)}
 
 
 def with_intents(true: Graph, guess: Graph) -> tuple[Graph, dict[str, str]]:

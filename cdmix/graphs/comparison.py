@@ -49,9 +49,10 @@ def target_family(true: Graph, guess: Graph, targets: Iterable[str | Iterable[st
         sets = [[names] if isinstance(names, str) else names for names in listed_sets]
         known = dict.fromkeys(true.variables)
         return tuple(tuple(find_name(name, known, "a variable of the graphs") for name in names) for names in sets)
-    if not guess.edges_only and (guess.kind != "dag" or any(guess.targets)):
+    is_recorded = guess.targets and not guess.edges_only
+    if is_recorded and (guess.kind != "dag" or any(guess.targets)):
         return guess.targets
-    return true.targets if any(true.targets) or not guess.edges_only else None
+    return true.targets if any(true.targets) or is_recorded else None
 
 
 def _dags_or_classes(

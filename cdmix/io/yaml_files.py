@@ -28,6 +28,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping that a file holds, with every value left as text."""
     with within(path):
         content = read_bytes(path, LARGEST_FILE, "Check that this is the YAML file.")
+    return parse_yaml(content, path)
+
+
+def parse_yaml(content: bytes, path: Path) -> dict[str, Any]:
     remedy = "Write one `key: value` a line, with a space after the colon, and no tabs."
     if "\N{NO-BREAK SPACE}".encode() in content:  # Text copied from a web page has them, and they look like spaces.
         remedy = "Replace the no-break spaces in the file with ordinary ones."

@@ -1,5 +1,6 @@
 """Matching the names that people type to the names that exist."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
@@ -16,11 +17,17 @@ def spelled(value: object) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
+def is_respelling(name: str, original: str) -> bool:
+    """Whether `name` is `original` with `_` for its spaces and symbols, or with `.` as R writes it."""
+    return name[:1].isalpha() and name in (re.sub(r"\W+", "_", original), re.sub(r"\W", ".", original))
+
+
 def find_name(name: str, known: Collection[str], kind: str) -> str:
     """The known name that `name` stands for. `kind` completes "is not ...", as in "a variable of the network"."""
     if name in known:
         return name
     matches = [candidate for candidate in known if folded(candidate) == folded(name)]
+    matches = matches or [candidate for candidate in known if is_respelling(name, candidate)]
     if len(matches) > 1:
         raise InputError(f"'{name}' could be '{matches[0]}' or '{matches[1]}'. Type it in the same letter case.")
     if not matches:

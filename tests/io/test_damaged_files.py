@@ -81,6 +81,15 @@ def knowledge(path):
 
 
 TRIAL = table(counts="n", intent="M=B", missing="NA")
+NETWORKS = ["bnlearn.net", "bnlearn.dsc", "pgmpy.xdsl"]
+GRAPHS = [
+    "causal_learn_pag.dot",
+    "causal_learn_pag.txt",
+    "dagitty.txt",
+    "igraph.graphml",
+    "bnlearn_matrix.txt",
+    "bnlearn_model.txt",
+]
 FILES = {
     "cases.csv": (TABLE, table(ignore="M")),
     "trial.csv": (TABLE, TRIAL),
@@ -99,6 +108,9 @@ FILES = {
     "default.bif": (WITH_DEFAULT.encode(), cdmix.load_network),
     "javabayes.bif": (JAVABAYES.encode(), cdmix.load_network),
     "plain.xmlbif": (XML.encode(), cdmix.load_network),
+    "tetrad.txt": (b"/knowledge\naddtemporal\n1* A\n2 B C\nforbiddirect\nC B\nrequiredgroup\nA\nB C\n", knowledge),
+    **{name: ((ROOT / "tests/inputs/networks" / name).read_bytes(), cdmix.load_network) for name in NETWORKS},
+    **{name: ((ROOT / "tests/inputs/graphs" / name).read_bytes(), graph) for name in GRAPHS},
 }
 
 

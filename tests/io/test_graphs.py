@@ -67,7 +67,7 @@ def test_a_table_reads_as_people_save_it(tmp_path, text):
     ("name", "text", "message"),
     [
         ("g.csv", "from,to\nA,B\nB,C\nC,A\n", "A -> B -> C -> A form a cycle"),
-        ("g.csv", "from,to\nA,B\nB,A\n", "line 3: B -> A and line 2's A -> B form a cycle"),
+        ("g.csv", "from,to,type\nA,B,->\nB,A,->\n", "line 3: B -> A and line 2's A -> B form a cycle"),
         ("g.csv", "from,to\nA,A\n", "line 2.*itself"),
         ("g.csv", "A,B\nB,C\n", "no header"),
         ("g.csv", "", "no header"),
@@ -83,7 +83,7 @@ def test_a_table_reads_as_people_save_it(tmp_path, text):
         ("g.json", '{"edges": [{"from": "A"}]}', "edge 1"),
         ("g.json", '{"edges": [], "targets": ["A"]}', "targets"),
         ("g.json", '{"kind": "dag", "edges": [{"from": "A", "to": "B", "type": "--"}]}', "make it a cpdag"),
-        ("g.svg", "", "read from .csv"),
+        ("g.svg", "", "not read from a picture"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_place(tmp_path, name, text, message):
@@ -135,7 +135,10 @@ def awkward_bif(tmp_path):
     rng = np.random.default_rng(0)
     data = Dataset(dict.fromkeys(names, states), {name: rng.integers(len(states), size=99) for name in names})
     write_graph(read_graph([*itertools.pairwise(names), ("a b", "1")]), tmp_path / "g.bif", data)
-    network = load_network(tmp_path / "g.bif")
+    assert load_network(tmp_path / "g.bif").states == data.states
+    # The network as other programs see it, since they skip the comments.
+    (tmp_path / "bare.bif").write_text((tmp_path / "g.bif").read_text().partition("// cdmix")[0])
+    network = load_network(tmp_path / "bare.bif")
     assert (len(network.variables), len(network.arcs)) == (11, 11)
     return tmp_path / "g.bif", network
 

@@ -24,8 +24,8 @@ def compare(
 ) -> None:
     """Count the edges in which an estimated graph differs from the true one.
 
-    Each is a from,to CSV, the JSON of `learn`, or a network. A class is compared with the truth's class under the same
-    manipulations, and a DAG with the true DAG.
+    Each is a network or a graph file: JSON, CSV, DOT, GraphML, dagitty or Tetrad's text. A class is compared with the
+    truth's class under the same manipulations, and a DAG with the true DAG.
 
     \b
     Examples:

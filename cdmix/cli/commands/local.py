@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.option(
     "--method", type=click.Choice(list(LOCAL_METHODS), case_sensitive=False), default="mmpc", show_default=True
 )
-@click.option("-o", "--out", "output", metavar="FILE", help="Write it as a graph: .json, .csv, .dot, .svg or .png.")
+@click.option("-o", "--out", "output", metavar="FILE", help="Write it as a graph, in a format that `learn` writes.")
 @json_option
 @knowledge_option
 @click.option("--alpha", type=float, default=0.01, show_default=True, help="The level of the independence tests.")

@@ -4,56 +4,49 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.drawing import Weights, check_drawing, dot_text, picture
-from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph, causal_order
+from cdmix.graphs.graph import Graph, causal_order
 from cdmix.io.destination import check_destination, writing
-from cdmix.io.files import read_bytes, utf8_text
-from cdmix.io.graphs.edge_table import graph_csv, graph_from_csv
-from cdmix.io.graphs.json_format import graph_from_json, kind_of, parse_json
+from cdmix.io.graphs.dagitty import dagitty_text
+from cdmix.io.graphs.edge_table import graph_csv
+from cdmix.io.graphs.graphml import graphml
+from cdmix.io.graphs.sources import from_file, from_object, is_inline, names_network
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError, within
 
 GraphSource = Graph | Network | str | os.PathLike[str] | Iterable[Sequence[str]]
 
-MOST_BYTES = 100_000_000
-
-_TABLES = (".csv", ".tsv", ".txt")
-_WRITTEN = (".json", ".csv", ".dot", ".gv", ".svg", ".png", ".bif")
-_NETWORKS = (".bif", ".xmlbif", ".bifxml", ".xml", ".gz", ".net", ".dsc", ".xdsl", ".uai", ".dne")
+GRAPH_ONLY = (".dot", ".gv", ".graphml", ".dagitty")  # The formats that can hold nothing but a graph.
+GRAPH_FILES = (".json", ".csv", *GRAPH_ONLY, ".svg", ".png")
 
 
 def read_graph(source: GraphSource) -> Graph:
-    """A graph from a `from,to[,type]` CSV, the JSON of `learn`, a network or its name or file, or a list of edges."""
-    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in ("", *_NETWORKS):
+    """A graph from a file, a network or its name, a model string, a DataFrame, a networkx graph or a list of edges."""
+    is_path = isinstance(source, str | os.PathLike) and not is_inline(source)
+    if is_path and names_network(source_name(source)):
         from cdmix.io.networks import load_network
 
-        source = load_network(source)
-    if isinstance(source, Network):
-        return Graph.of("dag", source.variables, source.arcs)
+        source, is_path = load_network(source_name(source)), False
     with within(source_name(source)):
-        if isinstance(source, str | os.PathLike):
-            graph = _from_file(Path(source))
-        else:
-            graph = source if isinstance(source, Graph) else _from_edges(source)
+        graph = from_file(Path(source_name(source))) if is_path else from_object(source)
         # A search by tests can return a cycle when its tests conflict, and that graph must still open.
-        if graph.kind == "dag" or graph.edges_only:
+        if graph.kind == "dag":
             causal_order(graph.parents())
     return graph
 
 
 def source_name(source: GraphSource) -> str:
     """What to call a graph in a message."""
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the graph"
+    return os.fspath(source) if isinstance(source, str | os.PathLike) and not is_inline(source) else "the graph"
 
 
 def check_output(path: str | os.PathLike[str] | None, is_dag: bool) -> None:
     """Refuse a file that `write_graph` could not write, before the work of finding the graph."""
     if path is None:
         return
-    suffix = check_destination(Path(path), _WRITTEN, "graph")
+    suffix = check_destination(Path(path), (*GRAPH_FILES, ".bif"), "graph")
     with within(path):
         if suffix == ".bif" and not is_dag:
             raise InputError("a BIF file holds one DAG. Add `dag=True`, or choose another format.")
@@ -68,7 +61,7 @@ def write_graph(
     ess: float = 1.0,
     weights: Weights | None = None,
 ) -> None:
-    """Write JSON, CSV, DOT, SVG, PNG, or a BIF fitted to `data`. Drawings and CSV show `weights`, from 0 to 1."""
+    """Write the format that the extension names. A BIF is fitted to `data`. `weights` run from 0 to 1."""
     check_output(path, graph.kind == "dag")
     with within(path):
         content = _content(graph, Path(path).name.lower().rpartition(".")[2], data, ess, weights)
@@ -83,6 +76,10 @@ def _content(graph: Graph, format: str, data: Dataset | None, ess: float, weight
         return graph_csv(graph, weights)
     if format in ("dot", "gv"):
         return dot_text(graph, weights)
+    if format == "graphml":
+        return graphml(graph, weights)
+    if format == "dagitty":
+        return dagitty_text(graph)
     if format in ("svg", "png"):
         return picture(graph, format, weights)
     if not isinstance(data, Dataset):
@@ -90,28 +87,3 @@ def _content(graph: Graph, format: str, data: Dataset | None, ess: float, weight
     from cdmix.io.networks.bif_output import fitted_bif
 
     return fitted_bif(graph, data, ess)
-
-
-def _from_file(path: Path) -> Graph:
-    suffix = path.suffix.lower()
-    if suffix not in (".json", *_TABLES):
-        raise InputError("graphs are read from .csv, .tsv and .json files, and from networks. Save it as one of those.")
-    content = read_bytes(path, MOST_BYTES, "Check that it is a graph.", holds="graph")
-    return graph_from_json(parse_json(content)) if suffix == ".json" else graph_from_csv(utf8_text(content))
-
-
-def _from_edges(source: Any) -> Graph:
-    if isinstance(source, dict):
-        return graph_from_json(source)
-    if hasattr(source, "itertuples"):  # A DataFrame is read as the CSV that it would write.
-        return graph_from_csv(source.to_csv(index=False))
-    edges = []
-    for edge in source if isinstance(source, Iterable) else [source]:
-        match edge:
-            case [a, b]:
-                edges.append(Edge(str(a), str(b)))
-            case [a, b, str(type)] if type in ENDS_OF_TYPE:
-                edges.append(Edge(str(a), str(b), type))
-            case _:
-                raise InputError(f"{edge!r} is not an edge. Give a list of (from, to) or (from, to, type).")
-    return Graph.of(kind_of(edges), (), edges, edges_only=True)

@@ -1,19 +1,24 @@
 """A graph as a `from,to,type` table, in both directions."""
 
-import csv
 import io
-from collections.abc import Iterator
+import logging
+from collections.abc import Collection, Iterable, Iterator
 
 from cdmix.graphs.drawing import Weights, weight_of
-from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
-from cdmix.io.graphs.json_format import kind_of
-from cdmix.io.sheets import as_text, from_text, write_rows
-from cdmix.runtime.errors import InputError, within
+from cdmix.graphs.graph import Graph
+from cdmix.io.graphs.edges import ENDS, Written, graph_of
+from cdmix.io.graphs.results import POSTERIOR_COLUMNS, graph_from_posterior_table
+from cdmix.io.sheets import NUMBER, as_text, write_rows
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import listed
 
-_HEADERS = (("from", "to"), ("source", "target"), ("parent", "child"), ("cause", "effect"))
-_OTHER_SPELLINGS = {"": "->", "-->": "->", "→": "->", "directed": "->", "---": "--", "undirected": "--"}
-_BACKWARD = {"<-": "->", "<--": "->", "<-o": "o->", "--o": "o--"}
-_MOST_TITLE_LINES = 20
+Row = dict[str, str]
+
+_HEADERS = (("from", "to"), ("source", "target"), ("parent", "child"), ("cause", "effect"), ("v", "w"))
+_COUNTERS = ("", "id", "index", "unnamed: 0")  # Where a 0 is only the first row.
+_DENIALS = ("false", "f", "no", "n", "none", "absent")
+
+log = logging.getLogger(__name__)
 
 
 def graph_csv(graph: Graph, weights: Weights | None = None) -> str:
@@ -28,68 +33,78 @@ def graph_csv(graph: Graph, weights: Weights | None = None) -> str:
     return text.getvalue()
 
 
-def graph_from_csv(text: str) -> Graph:
-    """A row with one name declares a variable. Columns besides `from`, `to` and `type` are ignored."""
-    variables: set[str] = set()
-    edges: dict[frozenset[str], tuple[int, Edge]] = {}
-    for line, source, target, type in _rows(io.StringIO(text, newline="").readlines()):
-        variables.update(filter(None, (source, target)))
-        with within(f"line {line}"):
-            if source and target:
-                edge = _edge(source, target, type)
-                first, other = edges.setdefault(frozenset(edge[:2]), (line, edge))
-                if other != edge:
-                    fault = "form a cycle" if edge.type == other.type == "->" else "join the same two variables"
-                    raise InputError(
-                        f"{edge} and line {first}'s {other} {fault}. "
-                        "Keep one row, with -- in a `type` column if the edge has no direction."
-                    )
-            elif type or target:
-                raise InputError("the edge lacks one of its ends. Name both, or remove the row.")
-    found = [edge for _, edge in edges.values()]
-    return Graph.of(kind_of(found), variables, found, edges_only=True)
+def end_columns(header: list[str]) -> tuple[str, str] | None:
+    """The two columns that name an edge's ends."""
+    columns = {cell.casefold() for cell in header}
+    return next((ends for ends in _HEADERS if columns.issuperset(ends)), None)
 
 
-def _edge(source: str, target: str, typed: str) -> Edge:
-    type = _OTHER_SPELLINGS.get(typed.lower(), typed.lower())
-    if type in _BACKWARD:
-        source, target, type = target, source, _BACKWARD[type]
-    if type not in ENDS_OF_TYPE:
-        raise InputError(f"'{typed}' is not a type of edge. Use one of {'  '.join(ENDS_OF_TYPE)}")
-    if source == target:
-        raise InputError(f"the edge joins '{source}' to itself, which is a cycle. Remove it.")
-    return Edge.marked(source, target, *ENDS_OF_TYPE[type])
+def graph_from_edge_table(header_line: int, header: list[str], cells: Iterable[tuple[int, list[str]]]) -> Graph:
+    """A row with one name declares a variable."""
+    columns, ends = [cell.casefold() for cell in header], end_columns(header) or _HEADERS[0]
+    if any(columns.count(name) > 1 for name in columns if name):
+        raise InputError(f"line {header_line}: the header repeats a column. Keep one of each.")
+    rows = dict(_named(columns, cells))
+    if set(POSTERIOR_COLUMNS) <= set(columns):
+        return graph_from_posterior_table(list(rows.values()))
+    others = [name for name in columns if name not in (*ends, *_COUNTERS)]
+    type_column = _type_column(others, rows.values())
+    others = [name for name in others if name != type_column]
+    edges, variables = [], set[str]()
+    for line, row in rows.items():
+        edge = Written(row[ends[0]], row[ends[1]], row[type_column] if type_column else "", line)
+        variables.update(filter(None, edge[:2]))
+        if not (edge.source and edge.target):
+            if edge.type or edge.target:
+                raise InputError(f"line {line}: the edge lacks one of its ends. Name both, or remove the row.")
+        elif _is_present(edge, {name: row[name] for name in others}):
+            edges.append(edge)
+    _check_unranked(edges, rows, others)
+    if ignored := [name for name in others if name != "weight"]:
+        log.info("Each row was read as an edge, whatever it holds under %s.", listed(ignored))
+    return graph_of(edges, variables)
 
 
-def _rows(lines: list[str]) -> Iterator[tuple[int, str, str, str]]:
-    """Each row's line number, source, target and type."""
-    start, separator, header, ends = _header(lines)
-    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
-    line = start
-    try:
-        for row in reader:
-            written = "".join(lines[line : start + reader.line_num])
-            is_unclosed = start + reader.line_num > line + 1 and written.count('"') % 2
-            first, line, cells = line + 1, start + reader.line_num, [from_text(cell.strip()) for cell in row]
-            if any(cells[len(header) :]) or is_unclosed:
-                raise InputError(f"line {first}: the row does not fit the header. Check its separators and quotes.")
-            if len(cells) == 1 and cells[0]:
-                raise InputError(f"line {first}: the row has one cell. Give `from` and `to`, or remove it.")
-            if [cell.casefold() for cell in cells] != header:  # Files that were joined repeat their header.
-                named = dict(zip(header, cells, strict=False))
-                yield first, named.get(ends[0], ""), named.get(ends[1], ""), named.get("type", "")
-    except csv.Error as error:
-        raise InputError(f"line {start + reader.line_num}: {error}. Check its quotes.") from None
+def _named(columns: list[str], rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, Row]]:
+    for line, cells in rows:
+        if any(cells[len(columns) :]):
+            raise InputError(f"line {line}: the row does not fit the header. Check its separators and quotes.")
+        if len(cells) == 1:
+            raise InputError(f"line {line}: the row has one cell. Give `from` and `to`, or remove it.")
+        if [cell.casefold() for cell in cells] != columns:  # Files that were joined repeat their header.
+            yield line, dict.fromkeys(columns, "") | dict(zip(columns, cells, strict=False))
 
 
-def _header(lines: list[str]) -> tuple[int, str, list[str], tuple[str, str]]:
-    """The header's line number, its separator, its cells, and the two that name an edge's ends."""
-    for number, line in enumerate(lines[:_MOST_TITLE_LINES], 1):
-        for separator in ",;\t":
-            cells = [cell.strip().strip('"').strip().casefold() for cell in line.split(separator)]
-            for ends in _HEADERS:
-                if set(ends) <= set(cells):
-                    if any(cells.count(name) > 1 for name in (*ends, "type")):
-                        raise InputError(f"line {number}: the header repeats a column. Keep one of each.")
-                    return number, separator, cells, ends
-    raise InputError("it has no header naming the columns `from` and `to`. Start it with the line: from,to")
+def _type_column(columns: list[str], rows: Collection[Row]) -> str | None:
+    """Whatever it is called, a column that holds an arrow gives the edges' types."""
+    found = [name for name in columns if name == "type" or any(row[name].lower() in ENDS for row in rows)]
+    if len(found) > 1:
+        raise InputError(f"both '{found[0]}' and '{found[1]}' could give the types of the edges. Keep one.")
+    return found[0] if found else None
+
+
+def _is_present(edge: Written, others: Row) -> bool:
+    for column, cell in others.items():
+        is_zero = NUMBER.fullmatch(cell.replace(",", ".")) and not float(cell.replace(",", "."))
+        if column == "weight":
+            if is_zero and (not edge.type or edge.type.isalpha()):  # An arrow in the row outweighs it.
+                return False
+        elif is_zero or cell.lower() in _DENIALS:
+            raise InputError(
+                f"line {edge.line}: '{column}' is {cell}, which may mean that there is no edge, or no direction. "
+                "Keep only the rows that are edges, and remove that column."
+            )
+    return True
+
+
+def _check_unranked(edges: list[Written], rows: dict[int, Row], others: list[str]) -> None:
+    """A table that rates both directions of an edge lists candidates, and is not yet a graph."""
+    lines = {edge[:2]: edge.line or 0 for edge in edges if not edge.type}
+    for (source, target), line in lines.items():
+        back = lines.get((target, source), line)
+        for column in others:
+            if rows[line][column] != rows[back][column]:
+                raise InputError(
+                    f"lines {line} and {back} join '{source}' and '{target}' both ways, and differ in '{column}'. "
+                    "Keep only the rows that are edges, and remove that column."
+                )

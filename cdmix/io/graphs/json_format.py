@@ -1,10 +1,10 @@
 """A graph as JSON, in both directions."""
 
 import json
-from collections.abc import Iterable
 from typing import Any, get_args
 
 from cdmix.graphs.graph import ENDS_OF_TYPE, JSON_FORMAT, Graph, Kind
+from cdmix.io.graphs.edges import kind_of
 from cdmix.runtime.errors import InputError
 
 _KEYS = ("format", "kind", "variables", "targets", "edges", "log_score", "notes")
@@ -53,12 +53,6 @@ def graph_from_json(found: dict[str, Any]) -> Graph:
     if "variables" in found and (unknown := set().union(*graph.targets).difference(graph.variables)):
         raise InputError(f"'targets' has '{min(unknown)}', which is not one of its 'variables'. Correct one.")
     return graph
-
-
-def kind_of(edges: Iterable[tuple[str, str, str]]) -> Kind:
-    """The simplest kind of graph that has such edges."""
-    types = {type for _, _, type in edges}
-    return "dag" if types <= {"->"} else "cpdag" if types <= {"->", "--"} else "pag"
 
 
 def _edge(edge: Any, number: int) -> tuple[str, str, str]:

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from cdmix.graphs.knowledge import Knowledge
-from cdmix.runtime.errors import InputError, suggestion
+from cdmix.io.files import read_bytes, utf8_text
+from cdmix.io.graphs.tetrad_knowledge import is_tetrad_knowledge, tetrad_knowledge
+from cdmix.runtime.errors import InputError, suggestion, within
 
 KnowledgeSource = Knowledge | Mapping[str, Any] | str | os.PathLike[str] | None
 
@@ -14,7 +16,7 @@ _KEYS = ("required", "forbidden", "tiers")
 
 
 def read_knowledge(source: KnowledgeSource) -> Knowledge:
-    """Knowledge from a YAML file or a mapping with the keys `required`, `forbidden` and `tiers`. None is none."""
+    """Knowledge from Tetrad's file, or YAML or a mapping with the keys `required`, `forbidden` and `tiers`."""
     if source is None:
         return Knowledge()
     if isinstance(source, Knowledge):
@@ -23,9 +25,12 @@ def read_knowledge(source: KnowledgeSource) -> Knowledge:
         return _from_mapping(source, "knowledge")
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"knowledge is a {type(source).__name__}. Give a YAML file, or a dict of {', '.join(_KEYS)}.")
-    from cdmix.io.yaml_files import read_yaml
+    from cdmix.io.yaml_files import LARGEST_FILE, parse_yaml
 
-    return _from_mapping(read_yaml(Path(source)), os.fspath(source))
+    with within(source):
+        content = read_bytes(Path(source), LARGEST_FILE, "Check that this is the knowledge file.")
+        tetrad = tetrad_knowledge(utf8_text(content)) if is_tetrad_knowledge(content) else None
+    return _from_mapping(tetrad or parse_yaml(content, Path(source)), os.fspath(source))
 
 
 def _from_mapping(settings: Mapping[str, Any], source: str) -> Knowledge:

@@ -1,6 +1,5 @@
 """Cases, with what was manipulated in each."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,32 +7,36 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cdmix.data.columns import States, frozen, measurements, not_discrete, packed_codes
 from cdmix.data.regime import Regime
-from cdmix.runtime.arrays import Mask
+from cdmix.runtime.arrays import Ints, Mask
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_STATES = 2**16
 MOST_CASES = 10**12
 NOT_INTENDED = "(observed)"  # The state of an intent variable in the cases where its target was only observed.
 
 
 class Dataset:
-    """Discrete cases, each with the set of variables that was manipulated in it. Immutable, and validated once.
+    """Cases, each with the set of variables that was manipulated in it. Immutable, and validated once.
 
     `variables` is sorted by name, and every method works in that order, so the order of a file's `columns` cannot
     change a result. `codes[i, row]` indexes the states of `variables[i]`. `regimes` holds the distinct ways in
     which cases were gathered, sorted, and `regime[row]` indexes it. One may be given as just its targets.
     `weights[row]` is the number of cases that a row stands for, or None where each is one. `intents` maps an intent
     variable, which has no causes, to the variable that it was meant to set (section 2.3).
+
+    A continuous variable is given with None for its states, and its numbers for its codes. `values` holds those, in
+    the file's units. `codes`, `sizes` and `states[name]` refuse continuous variables, so code that counts cannot take
+    one by mistake. Code that takes both kinds reads `column(name)`.
     """
 
     def __init__(
         self,
-        states: Mapping[str, Sequence[str]],
+        states: Mapping[str, Sequence[str] | None],
         codes: Mapping[str, ArrayLike],
         regimes: Sequence[Regime | Collection[str]] = ((),),
         regime: ArrayLike = 0,
@@ -44,14 +47,16 @@ class Dataset:
             raise InputError("the data have no variables. Add a column for each.")
         self.columns = tuple(states)
         self.variables = tuple(sorted(states))
-        self.states = {name: tuple(states[name]) for name in self.variables}
+        self.states = States({name: states[name] for name in self.variables})
+        self.continuous, self.discrete = self.states.continuous, tuple(self.states)
         self.index = {name: i for i, name in enumerate(self.variables)}
-        self.sizes = _frozen(np.array([len(self.states[name]) for name in self.variables], dtype=np.int64))
         self.intents = dict(sorted((intents or {}).items()))
         self.rows = len(np.asarray(codes[self.variables[0]]))
-        self.codes = _frozen(self._packed(codes))
+        self._codes = packed_codes(self.states, codes, self.rows)
+        self.values = {name: measurements(name, codes[name], self.rows) for name in self.continuous}
+        self._columns = dict(zip(self.discrete, self._codes, strict=True)) | self.values
         self.regimes, self.regime = _distinct(regimes, np.broadcast_to(regime, self.rows))
-        self.weights = None if weights is None else _frozen(np.array(weights, dtype=np.int64))
+        self.weights = None if weights is None else frozen(np.array(weights, dtype=np.int64))
         if self.weights is not None and ((self.weights < 0).any() or self.weights.sum(dtype=float) > MOST_CASES):
             raise InputError(f"counts must be 0 or more, and add up to at most {MOST_CASES:,}. Check them.")
 
@@ -61,6 +66,16 @@ class Dataset:
 
     def __len__(self) -> int:
         return self.cases
+
+    @cached_property
+    def codes(self) -> NDArray[np.unsignedinteger[Any]]:
+        self.require_discrete()
+        return self._codes
+
+    @cached_property
+    def sizes(self) -> Ints:
+        self.require_discrete()
+        return frozen(np.array([len(states) for states in self.states.values()], dtype=np.int64))
 
     @cached_property
     def cases(self) -> int:
@@ -84,7 +99,7 @@ class Dataset:
         targeted = np.zeros((len(self.variables), len(self.regimes)), dtype=bool)
         for place, regime in enumerate(self.regimes):
             targeted[[self.index[name] for name in regime.targets if name in self.index], place] = True
-        return _frozen(targeted)
+        return frozen(targeted)
 
     @cached_property
     def memo(self) -> dict[str, Any]:
@@ -93,9 +108,18 @@ class Dataset:
 
     @cached_property
     def varies(self) -> Mask:
-        """Whether each variable takes more than one state."""
-        codes = self.codes if self.weights is None else self.codes[:, self.weights > 0]
-        return _frozen(codes.min(axis=1, initial=np.iinfo(codes.dtype).max) < codes.max(axis=1, initial=0))
+        """Whether each variable takes more than one state or value."""
+        rows = slice(None) if self.weights is None else self.weights > 0
+        columns = (self.column(name)[rows] for name in self.variables)
+        return frozen(np.array([len(column) > 0 and column.min() < column.max() for column in columns], dtype=bool))
+
+    def column(self, name: str) -> NDArray[Any]:
+        """A discrete variable's codes, or a continuous one's values."""
+        return self._columns[name]
+
+    def require_discrete(self, user: str = "this method") -> None:
+        if self.continuous:
+            raise not_discrete(self.continuous, user)
 
     def find(self, name: str) -> str:
         """The variable that a typed name stands for."""
@@ -108,7 +132,7 @@ class Dataset:
     def intended(self, intent: str) -> NDArray[np.bool_]:
         """The rows in which the intent's target was meant to be set."""
         meant = np.array([state != NOT_INTENDED for state in self.states[intent]])
-        return np.asarray(meant[self.codes[self.index[intent]]])
+        return np.asarray(meant[self.column(intent)])
 
     def select(self, names: Iterable[str]) -> "Dataset":
         """These variables only. Every row keeps its regime.
@@ -116,7 +140,7 @@ class Dataset:
         An intent that is dropped still sets its rows apart: they count as manipulating its target if that is dropped
         too, and otherwise as manipulating the intent.
         """
-        kept = {name: self.states[name] for name in map(self.find, names)}
+        kept = {name: self.states.get(name) for name in map(self.find, names)}
         regimes, regime = self.regimes_with(
             (intent if target in kept else target, self.intended(intent))
             for intent, target in self.intents.items()
@@ -128,8 +152,8 @@ class Dataset:
     def changed(self, **parts: Any) -> "Dataset":
         """A copy in which some of the constructor's arguments are replaced."""
         own: dict[str, Any] = {
-            "states": {name: self.states[name] for name in self.columns},
-            "codes": dict(zip(self.variables, self.codes, strict=True)),
+            "states": {name: self.states.get(name) for name in self.columns},
+            "codes": self._columns,
             "regimes": self.regimes,
             "regime": self.regime,
             "weights": self.weights,
@@ -139,7 +163,7 @@ class Dataset:
 
     def take(self, rows: NDArray[Any]) -> "Dataset":
         """These rows only, given by their numbers or as a mask."""
-        codes = dict(zip(self.variables, self.codes[:, rows], strict=True))
+        codes = {name: frozen(column[rows]) for name, column in self._columns.items()}
         weights = None if self.weights is None else self.weights[rows]
         return self.changed(codes=codes, regime=self.regime[rows], weights=weights)
 
@@ -164,11 +188,14 @@ class Dataset:
         return {name: cells for name, cells in columns.items() if name == "manipulated" or any(cells)}
 
     def to_frame(self) -> "pd.DataFrame":
-        """The plain form: a categorical for each variable, the `regime_columns`, and `count` if rows have weights."""
+        """The plain form: a column for each variable, the `regime_columns`, and `count` if rows have weights."""
         import pandas as pd
 
         columns: dict[str, Any] = {
-            name: pd.Categorical.from_codes(self.codes[self.index[name]], self.states[name]) for name in self.columns
+            name: self.values[name]
+            if name in self.values
+            else pd.Categorical.from_codes(self.column(name), self.states[name])
+            for name in self.columns
         }
         extras = {name: pd.Categorical(cells).take(self.regime) for name, cells in self.regime_columns().items()}
         if self.weights is not None:
@@ -176,21 +203,6 @@ class Dataset:
         for name in extras.keys() & columns.keys():
             raise InputError(f"the plain form needs the column '{name}', but a variable has that name. Rename it.")
         return pd.DataFrame(columns | extras)
-
-    def _packed(self, codes: Mapping[str, ArrayLike]) -> NDArray[np.unsignedinteger[Any]]:
-        packed = np.empty((len(self.variables), self.rows), dtype=np.uint8 if self.sizes.max() <= 256 else np.uint16)
-        for i, (name, states) in enumerate(self.states.items()):
-            column = np.asarray(codes[name])
-            if not 0 < len(states) <= MOST_STATES:
-                raise InputError(f"'{name}' has {len(states):,} states, and needs from 1 to {MOST_STATES:,}.")
-            if len(set(states)) < len(states):
-                raise InputError(
-                    f"'{name}' lists the state '{Counter(states).most_common(1)[0][0]}' twice. Remove one."
-                )
-            if column.shape != (self.rows,) or column.min(initial=0) < 0 or column.max(initial=0) >= len(states):
-                raise InputError(f"'{name}' needs {self.rows:,} codes from 0 to {len(states) - 1}.")
-            packed[i] = column
-        return packed
 
 
 def _distinct(
@@ -200,9 +212,4 @@ def _distinct(
     given = list(map(Regime.of, regimes))
     distinct = sorted({given[i] for i in np.flatnonzero(np.bincount(regime))}, key=Regime.sort_key)
     place = {one: i for i, one in enumerate(distinct)}
-    return tuple(distinct), _frozen(np.array([place.get(one, 0) for one in given], dtype=np.int32)[regime])
-
-
-def _frozen(array: NDArray[Any]) -> NDArray[Any]:
-    array.flags.writeable = False
-    return array
+    return tuple(distinct), frozen(np.array([place.get(one, 0) for one in given], dtype=np.int32)[regime])

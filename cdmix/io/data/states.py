@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.data.dataset import MOST_STATES, NOT_INTENDED
+from cdmix.data.columns import MOST_STATES
+from cdmix.data.dataset import NOT_INTENDED
 from cdmix.io.data.column import GAP, AnyColumn, Column, Numbers
 from cdmix.io.data.labels import Labels, meaning, natural_key, number, shared_by_columns, ungrouped, usual_spellings
 from cdmix.io.data.options import Options

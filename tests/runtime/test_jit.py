@@ -126,3 +126,15 @@ def test_the_intrinsics_agree_with_their_plain_twins():
         bitsets._lowest_bit(sets[0, 0] << np.uint64(40)),
     )
     assert (out == plain_out).all()
+
+
+def test_the_methods_give_the_same_answers_when_nothing_is_compiled():
+    code = """
+import cdmix
+data = cdmix.simulate("sachs", observe=1500, manipulate={"PKA": 300}).select(["PKA", "PKC", "Raf", "Mek", "Erk", "Akt"])
+for method in "hc", "exact", "pc":
+    print(cdmix.learn(data, method=method))
+"""
+    plain = python(code, ROOT, NUMBA_DISABLE_JIT="1")
+    assert plain == python(code, ROOT)
+    assert "PKA -> Akt" in plain

@@ -9,6 +9,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from inputs import write_bif
+from parts import header, row
 from peers import RSCRIPT, installed
 from timing import CDMIX, process_cost
 
@@ -65,21 +66,21 @@ def main(words: list[str]) -> None:
     for rows in SIZES:
         experiments = (f"--manipulate={name}:{rows // 20}" for name in ("HR", "CO"))
         process_cost(CDMIX, "simulate", "alarm", "--observe", rows - rows // 10, *experiments, "-o", "cases.csv")
-        for command, row in cells.items():
+        for command, line in cells.items():
             ours = cost_of(command, rows)
-            row.append(f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB")
+            line.append(f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB")
             if rows in PEER_SIZES and ON_CASES[command] and installed("bnlearn"):
                 Path("peer.R").write_text(R_START + ON_CASES[command])
-                row.append(f"{process_cost(RSCRIPT, 'peer.R', rows).seconds / ours.seconds:.1f}")
+                line.append(f"{process_cost(RSCRIPT, 'peer.R', rows).seconds / ours.seconds:.1f}")
             elif rows in PEER_SIZES:
-                row.append("")
-    titles = (f"{rows:,} rows" + " | R's time over this" * (rows in PEER_SIZES) for rows in SIZES)
-    print(f"| command | {' | '.join(titles)} |\n" + "|---" * (1 + len(SIZES) + len(PEER_SIZES)) + "|")
-    for command, row in cells.items():
-        print(f"| {shown(command)} | {' | '.join(row)} |")
+                line.append("")
+    titles = [title for rows in SIZES for title in [f"{rows:,} rows", *["R's time over this"] * (rows in PEER_SIZES)]]
+    header("command", *titles)
+    for command, line in cells.items():
+        row(shown(command), *line)
     for command in picked(WITHOUT_CASES):
         ours = cost_of(command)
-        print(f"| {shown(command)}, which takes no rows | {ours.seconds:.2f} s, {ours.megabytes:.0f} MB | | | | |")
+        row(f"{shown(command)}, which takes no rows", f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB", *[""] * 4)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ import math
 import signal
 import statistics
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -19,7 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 import peers
-from inputs import REAL_FILES, SHARED, as_count_table
+from inputs import SHARED, as_count_table, real_data, real_file
+from parts import header, row
 
 import cdmix
 from cdmix.counting.expansion import expanded
@@ -39,8 +39,7 @@ class Run(NamedTuple):
 def load(label: str, hide: bool) -> tuple[cdmix.Dataset, Graph]:
     """The data and the true DAG. `hide` drops a tenth of a network's variables, drawn from its common causes."""
     if label == "sachs":
-        file, options = REAL_FILES["Sachs"]
-        return cdmix.read(SHARED / file, **options), read_graph(SHARED / "sachs/sachs_validated17.csv")
+        return real_data("Sachs"), read_graph(SHARED / "sachs/sachs_validated17.csv")
     name, rows, kind = [*label.split(":"), ""][:3]
     network = _network(name)
     names, half = network.variables, int(rows) // 2
@@ -93,10 +92,9 @@ def main(
     parser.add_argument("--patience", type=float, default=patience, help="seconds to wait, or ten times ours")
     options = parser.parse_args()
     present, results, ratios = list(filter(peers.installed, options.peers)), [], []
-    print(f"| input | {' | '.join(['cdmix', *present])} | times faster |\n|{'---|' * (3 + len(present))}")
+    header("input", "cdmix", *present, "times faster")
     for label in options.inputs:
-        if label == "sachs" and not (SHARED / "sachs").exists():
-            print("../shared/data/sachs is absent, so it is left out.", file=sys.stderr)
+        if label == "sachs" and not real_file("Sachs"):
             continue
         data, truth = load(label, hide=method == "fci")
         ours = Run(*peers.quickest(partial(cdmix.learn, data, method=method, alpha=ALPHA, jobs=1)))
@@ -111,7 +109,7 @@ def main(
             ratios.append(fastest.seconds / ours.seconds)
             ratio = f"{'over ' * (fastest.graph is None)}{ratios[-1]:.1f}"
         cells = [_cell(run, partial(accuracy, truth)) for run in runs.values()]
-        print(f"| {label} | {' | '.join(cells)} | {ratio} |", flush=True)
+        row(label, *cells, ratio)
         results.append((label, truth, runs))
     if ratios:
         mean = statistics.geometric_mean(ratios)

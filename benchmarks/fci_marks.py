@@ -2,6 +2,7 @@
 
 import networkx as nx
 from constraint import load
+from parts import header, row
 from peers import NETWORKS
 
 import cdmix
@@ -20,6 +21,6 @@ def true_marks(label: str) -> str:
 
 
 if __name__ == "__main__":
-    print("| network | true marks, observed cases | with half of the cases spread over all variables |\n|---|---|---|")
+    header("network", "true marks, observed cases", "with half of the cases spread over all variables")
     for name in [*NETWORKS, "barley", "mildew"]:
-        print(f"| {name.upper()} | {true_marks(f'{name}:5000')} | {true_marks(f'{name}:5000:regimes')} |", flush=True)
+        row(name.upper(), true_marks(f"{name}:5000"), true_marks(f"{name}:5000:regimes"))

@@ -4,6 +4,7 @@ import os
 import tempfile
 from contextlib import chdir
 
+from parts import header, row
 from timing import CDMIX, process_cost
 
 COMMANDS = [
@@ -17,8 +18,8 @@ COMMANDS = [
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         process_cost(CDMIX, "simulate", "alarm", "--observe", 1000, "--manipulate", "HR:200", "-o", "cases.csv")
-        print("| command | first run, s | second, s |\n|---|---|---|")
+        header("command", "first run, s", "second, s")
         for number, command in enumerate(COMMANDS):
             os.environ["NUMBA_CACHE_DIR"] = f"{folder}/cache{number}"
             first, second = (process_cost(CDMIX, *command.split(), "cases.csv").seconds for _ in range(2))
-            print(f"| `{command.replace(' --columns BP,CO,HR,TPR', '')}` | {first:.1f} | {second:.2f} |", flush=True)
+            row(f"`{command.replace(' --columns BP,CO,HR,TPR', '')}`", f"{first:.1f}", f"{second:.2f}")

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import parts as table
 from inputs import awkward_inputs, write_bif
 from learn import in_name_order, score_of, their_dag
 from peers import PEER_PYTHON, bnlearn, cases, installed, quickest
@@ -21,7 +22,7 @@ from scipy.special import softmax
 import cdmix
 from cdmix.counting.expansion import expanded
 
-HEADER = "| input | call | peer | peer s | cdmix s | ratio | heap MB: peer | cdmix | answers |\n" + "|---" * 9 + "|"
+HEADER = "input", "call", "peer", "peer s", "cdmix s", "ratio", "heap MB: peer", "cdmix", "answers"
 NETWORKS = {"alarm": 1_000_000, "mildew": 200_000, "munin": 20_000}
 OWN_SCORE = """
 own_score <- function(v) {
@@ -58,7 +59,7 @@ def measure(label: str, call: str, work: Callable, peers: dict[str, dict], check
         peer, theirs = min(peers.items(), key=lambda item: item[1]["seconds"])
         heap = f"{theirs['megabytes']:.0f}" if "megabytes" in theirs else ""
         cells = [peer, f"{theirs['seconds']:.3g}", f"{seconds:.3g}", f"{theirs['seconds'] / seconds:.1f}", heap]
-    print(f"| {label} | `{call}` | {' | '.join(cells)} | {megabytes:.0f} | {check(answer)} |", flush=True)
+    table.row(label, f"`{call}`", *cells, f"{megabytes:.0f}", str(check(answer)))
 
 
 def agreement(ours: object, theirs: object) -> str:
@@ -142,11 +143,11 @@ def on_network(name: str, rows: int, scratch: Path) -> None:
 
 def main(parts: list[str], scratch: Path) -> None:
     if "data" in parts:
-        print(HEADER)
+        table.header(*HEADER)
         for label, data in awkward_inputs():
             on_data(label, in_name_order(data), scratch)
     if "networks" in parts:
-        print("\n" + HEADER)
+        table.header(*HEADER)
         for name, rows in NETWORKS.items():
             on_network(name, rows, scratch)
 

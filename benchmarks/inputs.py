@@ -22,6 +22,19 @@ REAL_FILES = {
 }
 
 
+def real_file(label: str) -> Path | None:
+    """Says so if it is absent."""
+    file = REAL_FILES[label][0]
+    if (SHARED / file).exists():
+        return SHARED / file
+    print(f"../shared/data/{file} is absent, so it is left out.", file=sys.stderr)
+    return None
+
+
+def real_data(label: str) -> cdmix.Dataset:
+    return cdmix.read(real_file(label), **REAL_FILES[label][1])
+
+
 def write_bif(name: str, path: Path) -> Path:
     """A standard network as the plain file that every peer reads."""
     packed = Path(find_spec("pgmpy").origin).parent / f"utils/example_models/{name}.bif.gz"
@@ -42,8 +55,5 @@ def awkward_inputs() -> Iterator[tuple[str, cdmix.Dataset]]:
     every_variable = dict.fromkeys(cdmix.load_network("hepar2").variables, 20)
     yield "HEPAR2, 71 regimes", cdmix.simulate("hepar2", observe=2000, manipulate=every_variable)
     yield "CHILD, 200,000 as counts", as_count_table(cases("child", 200_000, mixed=True))
-    for label, (file, options) in REAL_FILES.items():
-        if (SHARED / file).exists():
-            yield label, cdmix.read(SHARED / file, **options)
-        else:
-            print(f"../shared/data/{file} is absent, so it is left out.", file=sys.stderr)
+    for label in filter(real_file, REAL_FILES):
+        yield label, real_data(label)

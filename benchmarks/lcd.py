@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 import networkx as nx
+from parts import header, row
 from peers import NETWORKS, cases
 
 import cdmix
@@ -26,7 +27,7 @@ def tally(name: str, rows: int, mixed: bool, seed: int) -> Counter:
 
 
 def main(names: list[str]) -> None:
-    print(f"| network | rows | cases | {' | '.join(RULES)} | seconds |\n|{'---|' * (4 + len(RULES))}")
+    header("network", "rows", "cases", *RULES, "seconds")
     total = Counter()
     for name in names:
         for rows in 1000, 20_000:
@@ -34,12 +35,12 @@ def main(names: list[str]) -> None:
                 started = time.perf_counter()
                 counts = sum((tally(name, rows, mixed, seed) for seed in SEEDS), Counter())
                 seconds, total = (time.perf_counter() - started) / len(SEEDS), total + counts
-                print(f"| {name} | {rows:,} | {'mixed' if mixed else 'observed'} | {shown(counts)} | {seconds:.2f} |")
-    print(f"| all | | | {shown(total)} | |")
+                row(name, f"{rows:,}", "mixed" if mixed else "observed", *shown(counts), f"{seconds:.2f}")
+    row("all", "", "", *shown(total), "")
 
 
-def shown(counts: Counter) -> str:
-    return " | ".join(f"{counts[rule, True]} of {counts[rule, True] + counts[rule, False]}" for rule in RULES)
+def shown(counts: Counter) -> list[str]:
+    return [f"{counts[rule, True]} of {counts[rule, True] + counts[rule, False]}" for rule in RULES]
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 from statistics import geometric_mean, mean
 
+from parts import header, row
 from peers import NETWORKS, RSCRIPT, bnlearn, cases, installed, quickest, save
 from timing import CDMIX, process_cost
 
@@ -40,26 +41,24 @@ def in_name_order(data: cdmix.Dataset) -> cdmix.Dataset:
 
 def speed(scratch: Path, networks: list[str]) -> None:
     """One thread, from a categorical DataFrame in memory. Scores are cdmix's less bnlearn's."""
-    print("| network | rows | hc: bnlearn s | cdmix s | ratio | score | tabu: bnlearn s | cdmix s | ratio | score |")
-    print("|---" * 10 + "|")
+    header("network", "rows", *(x for m in ("hc", "tabu") for x in (f"{m}: bnlearn s", "cdmix s", "ratio", "score")))
     ratios = {"hc": [], "tabu": []}
     for name, rows in (case for case in SPEED_CASES if not networks or case[0] in networks):
         data = in_name_order(cases(name, rows))
-        frame, line = data.to_frame(), f"| {name} | {rows:,} |"
+        frame, line = data.to_frame(), [name, f"{rows:,}"]
         for method, theirs in bnlearn(data, {m: f"{m}(d, {score_of(False)})" for m in ratios}, scratch).items():
             seconds, graph = quickest(lambda frame=frame, method=method: cdmix.learn(frame, method=method, jobs=1))
             ratios[method].append(theirs["seconds"] / seconds)
             lead = graph.log_score - cdmix.score(data, their_dag(data, theirs)).log_score
-            line += f" {theirs['seconds']:.2f} | {seconds:.4f} | {ratios[method][-1]:.0f} | {round(lead):+} |"
-        print(line, flush=True)
+            line += [f"{theirs['seconds']:.2f}", f"{seconds:.4f}", f"{ratios[method][-1]:.0f}", f"{round(lead):+}"]
+        row(*line)
     for method, found in ratios.items():
         print(f"{method}: least ratio {min(found):.0f}, geometric mean {geometric_mean(found):.0f}")
 
 
 def quality(scratch: Path, networks: list[str]) -> None:
     """The default beside bnlearn's tabu on 5,000 rows, three data sets each. Distances are between classes."""
-    print("| network | data | time ratio, least | score lead, least | at least the truth | SHD: bnlearn | cdmix |")
-    print("|---" * 7 + "|")
+    header("network", "data", "time ratio, least", "score lead, least", "at least the truth", "SHD: bnlearn", "cdmix")
     for name, mixed in product(networks or NETWORKS, [False, True]):
         truth, found = cdmix.read_graph(name), []
         for seed in range(3):
@@ -71,25 +70,21 @@ def quality(scratch: Path, networks: list[str]) -> None:
             distances = [cdmix.compare(truth, graph).shd for graph in (cdmix.equivalence_class(dag), ours)]
             found.append((theirs["seconds"] / seconds, *leads, *distances))
         ratios, over_theirs, over_truth, their_shd, our_shd = zip(*found, strict=True)
-        print(
-            f"| {name} | {'mixed' if mixed else 'observed'} | {min(ratios):.1f} | {min(over_theirs):+.1f} | "
-            f"{sum(lead >= 0 for lead in over_truth)} of 3 | {mean(their_shd):.1f} | {mean(our_shd):.1f} |",
-            flush=True,
-        )
+        leads = f"{min(over_theirs):+.1f}", f"{sum(lead >= 0 for lead in over_truth)} of 3"
+        distances = f"{mean(their_shd):.1f}", f"{mean(our_shd):.1f}"
+        row(name, "mixed" if mixed else "observed", f"{min(ratios):.1f}", *leads, *distances)
 
 
 def process(scratch: Path, networks: list[str]) -> None:
     """Whole processes, from a CSV file."""
-    print("| rows | R script s | `cdmix learn --method hc` s | ratio | peak MB: R | cdmix |\n" + "|---" * 6 + "|")
+    header("rows", "R script s", "`cdmix learn --method hc` s", "ratio", "peak MB: R", "cdmix")
     (scratch / "hc.R").write_text(R_SCRIPT)
     for name, rows in product(networks or ["alarm"], [20_000, 200_000]):
         file = save(cases(name, rows), scratch / "cases.csv")
         theirs = process_cost(RSCRIPT, scratch / "hc.R", file, runs=3)
         ours = process_cost(CDMIX, "learn", file, "--method", "hc", runs=3)
-        print(
-            f"| {rows:,} | {theirs.seconds:.2f} | {ours.seconds:.2f} | {theirs.seconds / ours.seconds:.1f} | "
-            f"{theirs.megabytes:.0f} | {ours.megabytes:.0f} |"
-        )
+        times = f"{theirs.seconds:.2f}", f"{ours.seconds:.2f}", f"{theirs.seconds / ours.seconds:.1f}"
+        row(f"{rows:,}", *times, f"{theirs.megabytes:.0f}", f"{ours.megabytes:.0f}")
 
 
 if __name__ == "__main__" and installed("bnlearn"):

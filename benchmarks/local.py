@@ -19,7 +19,8 @@ from pathlib import Path
 import numpy as np
 import peers
 from constraint import load
-from parts import header, row, run, sachs_file
+from inputs import real_file
+from parts import header, row, run
 from timing import CDMIX, process_cost
 
 import cdmix
@@ -76,7 +77,7 @@ def contest(labels, entries_for):
         return
     print("\nEach cell: cdmix's milliseconds, times faster than bnlearn, and (wrong pairs: cdmix's, bnlearn's).")
     ratios, errors = defaultdict(list), defaultdict(list)
-    for label in (label for label in labels if label != "sachs" or sachs_file()):
+    for label in (label for label in labels if label != "sachs" or real_file("Sachs")):
         data, truth = load(label, hide=False)
         entries, cells = entries_for(data, truth), []
         if not ratios:

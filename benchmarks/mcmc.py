@@ -8,7 +8,8 @@ import time
 from dataclasses import replace
 
 import numpy as np
-from parts import header, row, run, sachs_file
+from inputs import real_data, real_file
+from parts import header, row, run
 
 import cdmix
 from cdmix.constraint.settings import Settings
@@ -48,7 +49,7 @@ def two_runs(*jobs):
 def sixteen_variables(name, cases):
     """Neighbours in the causal order are closely linked, which makes them harder than a random choice."""
     if name == "sachs":
-        return [cdmix.read(path, manipulated="INT")] * 4 if (path := sachs_file()) else []
+        return [real_data("Sachs")] * 4 if real_file("Sachs") else []
     network = cdmix.load_network(name)
     starts = (len(network.order) - 16) * np.array([3, 3, 2, 1]) // 3
     return [draw(network, cases, i % 2, 10 + i, list(network.order[at : at + 16])) for i, at in enumerate(starts)]

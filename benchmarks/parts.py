@@ -1,4 +1,4 @@
-"""Scripts that are made of named parts, each of which prints a Markdown table."""
+"""Printing Markdown tables, and scripts that are made of named parts."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -6,13 +6,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))  # Some parts compare with tests/reference.
-
-
-def sachs_file() -> Path | None:
-    path = ROOT.parent / "shared/data/sachs/sachs.interventional.txt"
-    if not path.exists():
-        print("Sachs is left out, since ../shared/data/sachs/sachs.interventional.txt is absent.", file=sys.stderr)
-    return path if path.exists() else None
 
 
 def row(*cells: object) -> None:

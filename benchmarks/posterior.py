@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 
 import peers
-from parts import header, row, run, sachs_file
+from inputs import real_file
+from parts import header, row, run
 from timing import CDMIX, process_cost
 
 import cdmix
@@ -19,7 +20,7 @@ SIZES = ["alarm:16:5000", "alarm:16:1000000", "alarm:20:5000", "child:20:5000", 
 
 
 def sachs() -> None:
-    if not (path := sachs_file()):
+    if not (path := real_file("Sachs")):
         return
     command = CDMIX, "posterior", path, "--manipulated", "INT"
     costs = {

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from parts import header, row
 from timing import process_cost
 
 WORDS, DIGITS = ["LOW", "NORMAL", "HIGH"], ["0", "1", "2"]
@@ -54,20 +55,16 @@ def timed(module: str, function: str, path: Path) -> Reading:
 
 
 def main(cases: list[str], path: Path) -> None:
-    print("The best of three reads. A ratio is cdmix's time over pandas's; the CPU time counts all threads.\n")
-    print("| file | `cdmix.read`, s | `pandas.read_csv`, s | ratio | CPU ratio | cdmix peak MB | pandas peak MB |")
-    print("|---|---|---|---|---|---|---|")
+    print("The best of three reads. A ratio is cdmix's time over pandas's; the CPU time counts all threads.")
+    header("file", "`cdmix.read`, s", "`pandas.read_csv`, s", "ratio", "CPU ratio", "cdmix peak MB", "pandas peak MB")
     for case in cases:
         rows, variables, states = FILES[case]
         write_file(path, rows, variables, states)
         ours, theirs = timed("cdmix.io.data", "read", path), timed("pandas", "read_csv", path)
         assert ours.rows == theirs.rows == rows
-        print(
-            f"| {rows:,} rows of {variables:,} {'words' if states is WORDS else 'digits'} | {ours.seconds:.3f} "
-            f"| {theirs.seconds:.3f} | {ours.seconds / theirs.seconds:.2f} "
-            f"| {ours.cpu_seconds / theirs.cpu_seconds:.2f} | {ours.megabytes:,.0f} | {theirs.megabytes:,.0f} |",
-            flush=True,
-        )
+        file = f"{rows:,} rows of {variables:,} {'words' if states is WORDS else 'digits'}"
+        ratios = f"{ours.seconds / theirs.seconds:.2f}", f"{ours.cpu_seconds / theirs.cpu_seconds:.2f}"
+        row(file, ours.seconds, theirs.seconds, *ratios, f"{ours.megabytes:,.0f}", f"{theirs.megabytes:,.0f}")
 
 
 if __name__ == "__main__":

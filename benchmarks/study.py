@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+from parts import header, row
 from timing import CDMIX, process_cost
 
 ALL_PAIRS = "network: alarm\npairs: all\nsampler: multinomial\nm: {0}\nn: {0}\nreplicates: {1}\n"
@@ -33,9 +34,9 @@ def main(scratch: Path) -> None:
     script = Path(__file__).with_name("pgmpy_study.py")
     baseline = process_cost(sys.executable, script, scratch / "alarm/pairs.csv", scratch / "baseline.csv")
 
-    print("| work | seconds | peak MB | baseline's time over this |\n|---|---|---|---|")
+    header("work", "seconds", "peak MB", "baseline's time over this")
     for name, cost in {"the pgmpy baseline": baseline, **costs}.items():
-        print(f"| {name} | {cost.seconds:.2f} | {cost.megabytes:.0f} | {baseline.seconds / cost.seconds:.1f} |")
+        row(name, f"{cost.seconds:.2f}", f"{cost.megabytes:.0f}", f"{baseline.seconds / cost.seconds:.1f}")
 
     # The two sides draw different cases for the same pairs and cells, so their means should be close.
     print("\nMean errors over the 2,025 evaluations:")

@@ -16,13 +16,15 @@ from cdmix.graphs.sample import Estimate, GraphSample
 from cdmix.io.graphs import write_graph
 from cdmix.render.posterior_text import indirect_causes, probable_arcs
 from cdmix.runtime.arrays import Floats, Mask
+from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.results import Listing, Part, Result
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cdmix.effects.basis import Averaged
     from cdmix.effects.prediction import Prediction
-    from cdmix.effects.question import States
+    from cdmix.effects.question import Question, States
 
 _DECIMALS = 12  # In files. Later digits are rounding error.
 
@@ -105,9 +107,21 @@ class Posterior(Result):
         self, target: str, *, do: "States" = None, given: "States" = None, level: float = 0.95, seed: int = 0
     ) -> "Prediction":
         """The distribution of `target` when `do` is set and `given` is seen, as `cdmix.predict` gives it."""
-        from cdmix.api.predict import predict_from
+        from cdmix.effects.basis import answer
+        from cdmix.effects.question import Question
 
-        return predict_from(self, target, do, given, level=level, seed=seed)
+        check_settings(seed=seed)
+        question = Question.of(self.data, target, do, given, level)
+        return answer(self.data, question, self.ess, lambda: self.averaged(question, seed))
+
+    def averaged(self, question: "Question", seed: int) -> "Averaged":
+        """Equation 10 over the sampled DAGs, with its notes."""
+        from cdmix.effects.model_average import model_average, sampled_dags
+
+        dags = sampled_dags(self.graphs, self.arc_estimate.probability if self.method == "exact" else None)
+        limit = "" if self.max_parents is None else f" with at most {self.max_parents} parents for a variable"
+        how = f"The model average is over {len(self.graphs):,} DAGs drawn from the posterior{limit}."
+        return model_average(self.data, dags, question, self.ess, seed), (how, *self.notes)
 
     def summary(self) -> str:
         """What was averaged, and how."""

@@ -1,13 +1,11 @@
 """Predicting one variable when others are set or seen. Equation 10."""
 
-from functools import partial
 from typing import Any
 
-from cdmix.api.posterior import Posterior, check_choices, posterior
+from cdmix.api.posterior import check_choices, posterior
 from cdmix.api.score import over_data
 from cdmix.effects.basis import Averaged, answer
 from cdmix.effects.given_graph import dags_of, over_members
-from cdmix.effects.model_average import model_average, sampled_dags
 from cdmix.effects.prediction import Prediction
 from cdmix.effects.question import Question, States
 from cdmix.io.data import Source, read
@@ -63,25 +61,6 @@ def predict(
     def averaged() -> Averaged:
         if graph is not None:
             return over_members(data, dags, question, ess, seed)
-        return _over_posterior(
-            posterior(data, ess=ess, seed=seed, jobs=jobs, progress=progress, **chosen), question, seed
-        )
+        return posterior(data, ess=ess, seed=seed, jobs=jobs, progress=progress, **chosen).averaged(question, seed)
 
     return answer(data, question, ess, averaged)
-
-
-def predict_from(
-    posterior: Posterior, target: str, do: States = None, given: States = None, *, level: float = 0.95, seed: int = 0
-) -> Prediction:
-    """`predict`, from a posterior that is already worked out."""
-    check_settings(seed=seed)
-    question = Question.of(posterior.data, target, do, given, level)
-    return answer(posterior.data, question, posterior.ess, partial(_over_posterior, posterior, question, seed))
-
-
-def _over_posterior(posterior: Posterior, question: Question, seed: int) -> Averaged:
-    dags = sampled_dags(posterior.graphs, posterior.arc_estimate.probability if posterior.method == "exact" else None)
-    average = model_average(posterior.data, dags, question, posterior.ess, seed)
-    limit = "" if posterior.max_parents is None else f" with at most {posterior.max_parents} parents for a variable"
-    how = f"The model average is over {len(posterior.graphs):,} DAGs drawn from the posterior{limit}."
-    return average, (how, *posterior.notes)

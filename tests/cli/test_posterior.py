@@ -137,7 +137,7 @@ def test_auto_is_exact_unless_that_would_be_slow():
 
 @pytest.mark.parametrize("variables", [23, 37, 2000])
 def test_exact_refuses_too_many_variables_with_an_estimate(variables):
-    with pytest.raises(InputError, match=r"at most 22 variables.* GB of memory.*--method mcmc"):
+    with pytest.raises(InputError, match=r"at most 22 variables.* GB of memory.*`method='mcmc'`"):
         posterior(noise(variables, 5), method="exact")
 
 

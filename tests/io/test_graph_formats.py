@@ -55,6 +55,8 @@ def test_another_program_s_file_holds_the_same_graph(name):
         ("from,to,type,weight\nA,B,->,0.0\nB,C,->,1\n", CHAIN),
         (",from,to,note\n0,A,B,sure\n1,B,C,\n", CHAIN),
         ('"from"\t"to"\n"1"\t"A"\t"B"\n"2"\t"B"\t"C"\n', CHAIN),
+        ("from,to,\nA,B,\nC,B,<-\n", CHAIN),
+        ("from,to,\n1,A,B,\n2,B,C,\n", CHAIN),
         ('"","from","to"\n"1","A","B"\n"2","B","A"\n', ["A -- B"]),
         ("A,B,C\n0,1,0\n0,0,1\n0,0,0\n", CHAIN),
         ("cause\tA\tB\tC\nC\t\t\t\nB\t\t\t-0.3\nA\t\t1.5\t\n", CHAIN),
@@ -81,6 +83,7 @@ def test_a_text_is_read_by_its_content(text, expected, saved):
         ("g.csv", "from,to,present\nA,B,1\nB,C,0\n", "line 3: 'present' is 0"),
         ("g.csv", "from,to,directed\nA,B,FALSE\n", "line 2: 'directed' is FALSE"),
         ("g.csv", "from,to,strength,direction\nA,B,1,0.9\nB,A,1,0.1\n", "lines 2 and 3.*differ in 'direction'"),
+        ("g.csv", "from,to,weight\nA,B,1\nTotal,,1\n", "line 3: the edge lacks"),
         ("g.csv", "from,to,a,b\nA,B,->,<-\n", "both 'a' and 'b'"),
         ("g.csv", ",A,B\nA,0,1\nB,-1,0\n", "codes for edge marks"),
         ("g.csv", ",A,B\nA,0,0.9\nB,0.1,0\n", "probabilities"),
@@ -124,13 +127,18 @@ def test_python_objects_are_read():
 
 @pytest.mark.parametrize("suffix", ["dot", "graphml", "dagitty"])
 def test_any_name_and_edge_reads_back(suffix, tmp_path):
-    names = ["<b>&amp;", 'x"y\\N\\', "a -> b; }", "%é, z:n", "1", "node"]
+    names = ["<b>&amp;", 'x"y\\N\\', "a -> b; }", "%é, z:n", "1", "edge"]
     pairs = zip(names, ENDS_OF_TYPE, strict=True)
     graph = Graph.of("pag", ["alone"], [("A", *pair) for pair in pairs], targets=((), ("A",)), notes=("A note.",))
     write_graph(graph, tmp_path / f"g.{suffix}", weights={("A", "1"): 0.0})
     back = read_graph(tmp_path / f"g.{suffix}")
     assert (back.kind, back.variables, back.edges) == (graph.kind, graph.variables, graph.edges)
     assert (back == graph) == (suffix == "graphml")
+
+
+def test_a_name_that_dagitty_reserves_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no variable called 'node'"):
+        write_graph(read_graph([("node", "B")]), tmp_path / "g.dagitty")
 
 
 def test_a_file_that_lists_variables_hides_the_rest_and_claims_no_manipulations():

@@ -22,6 +22,8 @@ _SHORT = {"@-": "@--", "-@": "--@"}
 
 
 def dagitty_text(graph: Graph) -> str:
+    if reserved := {"graph", "node"}.intersection(graph.variables):
+        raise InputError(f"dagitty allows no variable called '{min(reserved)}'. Rename it, or write GraphML.")
     kind = {"cpdag": "pdag", "pag": "pag", "ancestral": "pag"}.get(graph.kind, "dag")
     edges = (f"{_quoted(source)} {_ARROWS[type]} {_quoted(target)}" for source, target, type in graph.edges)
     return "\n".join([f"{kind} {{", *map(_quoted, graph.variables), *edges, "}\n"])

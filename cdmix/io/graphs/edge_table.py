@@ -47,15 +47,14 @@ def graph_from_edge_table(header_line: int, header: list[str], cells: Iterable[t
     rows = dict(_named(columns, cells))
     if set(POSTERIOR_COLUMNS) <= set(columns):
         return graph_from_posterior_table(list(rows.values()))
-    others = [name for name in columns if name not in (*ends, *_COUNTERS)]
-    type_column = _type_column(others, rows.values())
-    others = [name for name in others if name != type_column]
+    type_column = _type_column([name for name in dict.fromkeys(columns) if name not in ends], rows.values())
+    others = [name for name in columns if name not in (*ends, *_COUNTERS, type_column)]
     edges, variables = [], set[str]()
     for line, row in rows.items():
-        edge = Written(row[ends[0]], row[ends[1]], row[type_column] if type_column else "", line)
+        edge = Written(row[ends[0]], row[ends[1]], "" if type_column is None else row[type_column], line)
         variables.update(filter(None, edge[:2]))
         if not (edge.source and edge.target):
-            if edge.type or edge.target:
+            if edge.type or edge.target or row.get("weight"):
                 raise InputError(f"line {line}: the edge lacks one of its ends. Name both, or remove the row.")
         elif _is_present(edge, {name: row[name] for name in others}):
             edges.append(edge)

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 def is_matrix(header: list[str], first_row: list[str]) -> bool:
     """Names above numbers. The row may start with one of the names."""
-    cells = first_row[1:] if first_row and first_row[0] in header else first_row
+    cells = first_row[1:] if first_row and (first_row[0] in header or "" in header[:1]) else first_row
     # A row of numbers alone is no header, unless it counts the columns after an empty corner, as pandas does.
     named = len(set(header) - {""}) > 1 and not NUMBER.fullmatch(header[0])
     fits = len(header) - 1 <= len(cells) and any(first_row)

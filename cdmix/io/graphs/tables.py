@@ -65,7 +65,8 @@ def _all_rows(lines: list[str], start: int, separator: str) -> Iterator[tuple[in
 
 def _without_row_names(header: list[str], rows: Rows) -> Rows:
     """R numbers a table's rows, and gives that column no heading."""
-    numbered = all(len(cells) == len(header) + 1 and cells[-1] and _R_ROW_NAME.fullmatch(cells[0]) for _, cells in rows)
+    width = max(place for place, name in enumerate(header, 1) if name)  # Each line may end with a separator.
+    numbered = all(any(cells[width : width + 1]) and _R_ROW_NAME.fullmatch(cells[0]) for _, cells in rows)
     if numbered and not all(cells[1].isdigit() for _, cells in rows):  # Those could be numbered variables.
         return [(line, cells[1:]) for line, cells in rows]
     return rows

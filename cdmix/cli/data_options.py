@@ -21,7 +21,8 @@ jobs_option = click.option("--jobs", type=click.IntRange(min=1), help="How many 
 _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "manipulated": {
         "metavar": "COLUMN",
-        "help": "The column of targets: names, or 1-based numbers with 0 for none. `none` if there is no such column.",
+        "help": "The column of targets: names, or 1-based numbers with 0 for none. 'do_*' for a 0/1 column for each "
+        "target. `none` if there is no such column.",
     },
     "conditions": {
         "metavar": "FILE",
@@ -43,6 +44,7 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "labels": {"metavar": "merge|keep", "help": "For labels that differ only in case or number spelling."},
     "encoding": {"metavar": "NAME", "help": "The files' encoding.  [default: UTF-8]"},
     "sheet": {"metavar": "NAME", "multiple": True, "help": "A sheet to read, from a workbook that has several."},
+    "skip_rows": {"metavar": "2,3", "help": "Rows that are not cases, numbered as a spreadsheet does."},
 }
 
 
@@ -56,7 +58,7 @@ def with_source(command: Command) -> Command:
 
     decorated: Command = gathered
     for name, settings in reversed(_DATA_OPTIONS.items()):
-        decorated = click.option(f"--{name}", **settings)(decorated)
+        decorated = click.option(f"--{name.replace('_', '-')}", **settings)(decorated)
     return click.argument("paths", metavar="DATA...", nargs=-1, required=True)(decorated)
 
 

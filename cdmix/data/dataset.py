@@ -11,7 +11,7 @@ from cdmix.data.columns import States, frozen, measurements, not_discrete, packe
 from cdmix.data.regime import Regime
 from cdmix.runtime.arrays import Ints, Mask
 from cdmix.runtime.errors import InputError
-from cdmix.runtime.names import find_name
+from cdmix.runtime.names import find_name, spelled
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +27,8 @@ class Dataset:
     change a result. `codes[i, row]` indexes the states of `variables[i]`. `regimes` holds the distinct ways in
     which cases were gathered, sorted, and `regime[row]` indexes it. One may be given as just its targets.
     `weights[row]` is the number of cases that a row stands for, or None where each is one. `intents` maps an intent
-    variable, which has no causes, to the variable that it was meant to set (section 2.3).
+    variable, which has no causes, to the variable that it was meant to set (section 2.3). `cuts` holds, for each
+    variable that was cut into bins, the largest value of each bin but the last.
 
     A continuous variable is given with None for its states, and its numbers for its codes. `values` holds those, in
     the file's units. `codes`, `sizes` and `states[name]` refuse continuous variables, so code that counts cannot take
@@ -42,6 +43,7 @@ class Dataset:
         regime: ArrayLike = 0,
         weights: ArrayLike | None = None,
         intents: Mapping[str, str] | None = None,
+        cuts: Mapping[str, Sequence[float]] | None = None,
     ) -> None:
         if not states:
             raise InputError("the data have no variables. Add a column for each.")
@@ -51,6 +53,7 @@ class Dataset:
         self.continuous, self.discrete = self.states.continuous, tuple(self.states)
         self.index = {name: i for i, name in enumerate(self.variables)}
         self.intents = dict(sorted((intents or {}).items()))
+        self.cuts = {name: tuple(points) for name, points in (cuts or {}).items() if name in self.index}
         self.rows = len(np.asarray(codes[self.variables[0]]))
         self._codes = packed_codes(self.states, codes, self.rows)
         self.values = {name: measurements(name, codes[name], self.rows) for name in self.continuous}
@@ -125,6 +128,12 @@ class Dataset:
         """The variable that a typed name stands for."""
         return find_name(name, self.index, "a variable in the data")
 
+    def bin_ranges(self, name: str) -> dict[str, str]:
+        """The values that each state stands for, in words. Empty unless the variable was cut into bins."""
+        cuts = [spelled(cut) for cut in self.cuts.get(name, ())]
+        ends = zip(["", *(f"over {cut}" for cut in cuts)], [*(f"up to {cut}" for cut in cuts), ""], strict=True)
+        return {str(i): ", ".join(filter(None, both)) for i, both in enumerate(ends, 1) if cuts}
+
     def manipulated(self, name: str) -> NDArray[np.bool_]:
         """The rows in which the variable was manipulated."""
         return np.array([name in regime.targets for regime in self.regimes], dtype=bool)[self.regime]
@@ -158,6 +167,7 @@ class Dataset:
             "regime": self.regime,
             "weights": self.weights,
             "intents": self.intents,
+            "cuts": self.cuts,
         }
         return Dataset(**own | parts)
 

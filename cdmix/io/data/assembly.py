@@ -1,7 +1,6 @@
 """From tables to a Dataset, with a record of what was left out and what stands in the way."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +9,11 @@ from numpy.typing import NDArray
 from cdmix.data.dataset import MOST_CASES, Dataset
 from cdmix.data.regime import Regime
 from cdmix.io.data.column import GAP, AnyColumn, Column, stacked
-from cdmix.io.data.labels import Labels, number, whole_number
+from cdmix.io.data.counts import read_counts
+from cdmix.io.data.gap_marks import SPREADSHEET_ERROR, suspected_gaps
+from cdmix.io.data.kinds import is_clock
+from cdmix.io.data.labels import Labels, number
+from cdmix.io.data.names import Names
 from cdmix.io.data.options import Options
 from cdmix.io.data.regimes import Regimes, find_regimes
 from cdmix.io.data.roles import Roles, align, assign_roles
@@ -31,13 +34,13 @@ class Reading:
     cuts: dict[str, list[float]] = field(default_factory=dict)
 
 
-def assemble(tables: Sequence[Table], options: Options) -> Reading:
+def assemble(tables: Sequence[Table], options: Options, earlier_cuts: Mapping[str, Sequence[float]]) -> Reading:
     align(tables)
     roles = assign_roles(tables, options)
     for table in tables:
         _mark_gaps(table, roles, options.missing)
     regimes = find_regimes(tables, roles, options)
-    weights = np.concatenate([_counts(table, roles.counts) for table in tables]) if roles.counts else None
+    weights = np.concatenate([read_counts(table, roles.counts) for table in tables]) if roles.counts else None
     place = listed((table.place for table in tables), most=3)
     reading = Reading()
     needed = dict.fromkeys([*roles.used, *roles.intents])  # An intent that is not in use still sets its rows apart.
@@ -68,7 +71,9 @@ def assemble(tables: Sequence[Table], options: Options) -> Reading:
             row -= table.rows
         return table.at(row, name)
 
-    coder = Coder(options, place, at, weights, int(cases.sum()) - reading.left_out, reading.cuts)
+    marks = {} if "" in options.missing else suspected_gaps(columns)
+    clocks = set() if roles.counts else _clocks(tables, columns, options)
+    coder = Coder(options, place, at, weights, int(cases.sum()) - reading.left_out, marks, clocks, reading.cuts)
     if coded := _coded(columns, roles, coder, reading.problems):
         with within(place):
             reading.data = Dataset(
@@ -78,6 +83,7 @@ def assemble(tables: Sequence[Table], options: Options) -> Reading:
                 regimes.codes[kept],
                 weights,
                 {intent: target for intent, target in roles.intents.items() if intent in coded},
+                {**earlier_cuts, **reading.cuts},
             )
         if len(needed) > len(roles.used):
             used = [name for name in roles.used if name in coded]
@@ -88,27 +94,19 @@ def assemble(tables: Sequence[Table], options: Options) -> Reading:
 def _mark_gaps(table: Table, roles: Roles, tokens: Labels) -> None:
     if tokens:
         words = [token for token in tokens if number(token) is None]  # As a count or a target, 9 is not a gap.
-        table.columns = {
-            name: column.without(words if name in (roles.targets, roles.counts, roles.batch) else tokens)
-            for name, column in table.columns.items()
-        }
+        own = {roles.counts: words, roles.batch: words}
+        # An empty cell of targets says that the case was observed, which a failed formula does not.
+        readable = [word for word in words if not SPREADSHEET_ERROR.fullmatch(word)]
+        own |= dict.fromkeys([roles.targets, *roles.switches, *roles.flags], readable)
+        table.columns = {name: column.without(own.get(name, tokens)) for name, column in table.columns.items()}
     for intent in roles.intents:  # A registry beside a trial has no column for the assignment.
         table.columns.setdefault(intent, Column((), np.full(table.rows, GAP, dtype=np.int8)))
 
 
-def _counts(table: Table, name: str) -> NDArray[np.int64]:
-    if name not in table.columns:
-        raise InputError(f"{table.place}: has no column '{name}' of counts. Add it.")
-    column = table.columns[name].text().seen()
-    counts = [whole_number(label) for label in column.labels]
-    for label, count in zip((*column.labels, ""), (*counts, 0 if column.gaps() is None else None), strict=True):
-        # 1.000 is one to some people, and a thousand to others.
-        if count is None or not 0 <= count <= MOST_CASES or re.fullmatch(r"[1-9]\d{0,2}\.000", label):
-            raise InputError(
-                f"{table.at(column.first_row(label), name)}: '{label}' is not a count. "
-                f"Write a whole number that is not negative, up to {MOST_CASES:.0e}, with no separators."
-            )
-    return np.array(counts, dtype=np.int64)[column.codes]
+def _clocks(tables: Sequence[Table], names: Iterable[str], options: Options) -> set[str]:
+    """The timestamps and counters, but for those that the user asked for by name."""
+    asked = Names([*(options.columns or ()), *(options.uses or ())])
+    return {name for name in names if is_clock(name, [table.columns[name] for table in tables]) and name not in asked}
 
 
 def _complete_rows(

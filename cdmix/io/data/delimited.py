@@ -2,19 +2,22 @@
 
 import csv
 import logging
-from collections.abc import Collection
 
 from cdmix.io.data.column import AnyColumn, from_cells
-from cdmix.io.data.layout import find_layout
+from cdmix.io.data.layout import find_layout, is_triangle, unpadded
+from cdmix.io.data.options import Options
 from cdmix.io.data.parser import parsed_columns
+from cdmix.io.data.shapes import NOT_CASES, check_shape
 from cdmix.io.data.table import Table, from_file, is_empty
 from cdmix.runtime.errors import InputError
 
 
-def parse(content: bytes, place: str, stem: str, missing: Collection[str]) -> Table:
+def parse(content: bytes, place: str, stem: str, options: Options) -> Table:
     """The table in some UTF-8 text."""
+    if is_triangle(content):
+        raise InputError(f"{place}: {NOT_CASES}")
     try:
-        layout = find_layout(content)
+        layout = find_layout(content := unpadded(content))
     except csv.Error:
         raise InputError(f"{place}: a cell near the top never ends. Check the quotation marks.") from None
     if layout is None:
@@ -24,14 +27,17 @@ def parse(content: bytes, place: str, stem: str, missing: Collection[str]) -> Ta
     if layout.start == len(content):
         raise InputError(f"{place}: has a header but no cases. Add a row for each.")
     columns = [
-        from_cells(cells.labels, cells.codes, missing, layout.separator == ";")
+        from_cells(cells.labels, cells.codes, options.missing, layout.separator == ";")
         for cells in parsed_columns(content, layout, place)
     ]
     header = layout.header
     if len(columns) > len(header) and _has_row_names(header, columns):
         header = ["", *header]
     header = header + [""] * (len(columns) - len(header))
-    return from_file(place, stem, header, columns, layout.header_row + 1)
+    table = from_file(place, stem, header, columns, layout.header_row + 1, options.skip_rows)
+    if table.rows:
+        check_shape(table, layout.header_row)
+    return table
 
 
 def _has_row_names(header: list[str], columns: list[AnyColumn]) -> bool:

@@ -11,6 +11,7 @@ from cdmix.runtime.errors import InputError
 
 Labels = tuple[str, ...]
 
+_SWITCH = {"1": True, "true": True, "yes": True, "+": True, "0": False, "false": False, "no": False, "-": False}
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+")
 _WITH_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,'\u2019\s])[0-9]{3}(\1[0-9]{3})*((?!\1)[.,][0-9]+)?")
 
@@ -31,6 +32,18 @@ def number(label: str) -> float | None:
 def whole_number(label: str) -> int | None:
     value = number(label)
     return int(value) if value is not None and value.is_integer() else None
+
+
+@shared_by_columns
+def whole_numbers(labels: Labels) -> frozenset[int] | None:
+    """The counts or column numbers that the labels hold, or None if they hold anything else."""
+    found = [whole_number(part.strip()) for label in labels for part in label.split(";")]
+    return frozenset(n for n in found if n is not None) if all(n is not None and n >= 0 for n in found) else None
+
+
+def switch_position(label: str) -> bool | None:
+    """What a cell of a 0/1 column says, or None if it is neither on nor off."""
+    return _SWITCH.get(re.sub(r"\.0*$", "", label.casefold()))
 
 
 def with_decimal_points(cells: Sequence[str], commas_are_decimal: bool) -> Sequence[str]:

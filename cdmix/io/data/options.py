@@ -32,6 +32,7 @@ class Options(NamedTuple):
     labels: str | None
     encoding: str
     sheet: Labels
+    skip_rows: tuple[int, ...]
 
 
 def parse_options(**given: Any) -> Options:
@@ -61,6 +62,7 @@ def parse_options(**given: Any) -> Options:
         labels=get("labels"),
         encoding=_encoding(get("encoding") or "utf-8"),
         sheet=_each(get("sheet")),
+        skip_rows=_row_numbers(get("skip_rows")),
     )
 
 
@@ -78,6 +80,13 @@ def _each(value: Any) -> Labels:
 def _split(value: Any) -> Labels:
     """Several values, or one string of them with commas between. Quotes protect a comma, as in CSV."""
     return tuple(filter(None, _each(next(csv.reader([value.replace("\n", ",")])) if isinstance(value, str) else value)))
+
+
+def _row_numbers(value: Any) -> tuple[int, ...]:
+    for row in (rows := _split(value)):
+        if not row.isdecimal() or len(row) > 12:
+            raise InputError(f"`skip_rows=` has '{row}'. Give the rows' numbers, as a spreadsheet shows them.")
+    return tuple(map(int, rows))
 
 
 def _assignments(value: Any, option: str, form: str) -> dict[str, Any]:

@@ -16,9 +16,10 @@ from cdmix.runtime.names import listed
 
 if TYPE_CHECKING:
     import pandas as pd
+    from anndata import AnnData
 
 FilePath: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = Union[FilePath, Sequence[FilePath], "pd.DataFrame", Dataset]
+Source: TypeAlias = Union[FilePath, Sequence[FilePath], "pd.DataFrame", "AnnData", Dataset]
 OneOrMore: TypeAlias = str | Iterable[str]
 
 _log = logging.getLogger(__name__)
@@ -41,13 +42,16 @@ def read(
     labels: str | None = None,
     encoding: str | None = None,
     sheet: OneOrMore | None = None,
+    skip_rows: str | int | Iterable[int] | None = None,
     uses: Iterable[str] | None = None,
 ) -> Dataset:
     """Read cases from a file, several files or a DataFrame. A Dataset given with no option comes back as it is.
 
     Args:
-        source: CSV, TSV or other separated text, gzipped or not; a workbook; or a DataFrame.
-        manipulated: The column of targets, as names or 1-based numbers; "none" if there is no such column.
+        source: CSV, TSV or other separated text, gzipped or not; "-" for standard input; a workbook; a Parquet,
+            Feather, SPSS, Stata or AnnData file; a DataFrame; or an AnnData.
+        manipulated: The column of targets, as names or 1-based numbers; "none" if there is no such column. A pattern
+            such as "do_*" names a 0/1 column for each target.
         conditions: A YAML file or a mapping, from a label, a 0/1 column or a file's stem to the variables that it sets.
             They may be "unknown".
         unmeasured: Targets that have no column.
@@ -58,10 +62,11 @@ def read(
         ignore: Columns to leave out.
         states: {X: states}, in order, seen or not.
         discretize: The number of quantile bins for each continuous column.
-        missing: What marks a gap besides an empty cell; "" says that `NA` is a state.
+        missing: What marks a gap besides an empty cell; "" says that `NA`, `-99` and the like are states.
         labels: "merge" or "keep", for labels that differ only in case or number spelling.
         encoding: The files' encoding, if not UTF-8.
         sheet: The sheets to read, from a workbook that has several.
+        skip_rows: Rows of a text file or a sheet that are not cases, numbered as a spreadsheet does.
         uses: The variables that one analysis needs, among those that `columns` and `ignore` leave.
     """
     given = {name: value for name, value in locals().items() if value is not None and name != "source"}
@@ -73,12 +78,13 @@ def read(
 
 def examine(source: Source, given: dict[str, Any]) -> Reading:
     """Read as much as can be read, and say what that was."""
+    cuts: Mapping[str, Sequence[float]] = {}
     if isinstance(source, Dataset):
         if given.keys() <= {"columns", "ignore", "uses"}:
             return Reading(_narrowed(source, given) if given else source)
-        source, given = source.to_frame(), _plain_options(source) | given
+        source, given, cuts = source.to_frame(), _plain_options(source) | given, source.cuts
     options = parse_options(**given)
-    reading = assemble(load_tables(source, options), options)
+    reading = assemble(load_tables(source, options), options, cuts)
     if not reading.problems and _log.isEnabledFor(logging.INFO):
         for line in summary(reading):
             _log.info(line)

@@ -1,7 +1,6 @@
 """Each row's regime: from a column of targets, 0/1 columns, the file's name, and a column of batches."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple
@@ -11,17 +10,17 @@ from numpy.typing import NDArray
 
 from cdmix.data.regime import BATCH_COLUMN, CONDITION_COLUMN, UNKNOWN_TARGETS, Regime
 from cdmix.io.data.column import stacked
-from cdmix.io.data.labels import usual_spellings, whole_number
+from cdmix.io.data.conditions import is_target, read_conditions, target_variable
+from cdmix.io.data.kinds import is_identifier
+from cdmix.io.data.labels import switch_position, usual_spellings, whole_number
 from cdmix.io.data.names import Names
 from cdmix.io.data.options import Options
 from cdmix.io.data.roles import Roles
-from cdmix.io.data.suspects import OBSERVED, is_identifier, target_names
+from cdmix.io.data.suspects import target_names
 from cdmix.io.data.table import Table
-from cdmix.runtime.errors import InputError, suggestion, within
-from cdmix.runtime.names import folded
+from cdmix.runtime.errors import InputError, within
 
 Mark = frozenset[Regime]  # All that a row's cells say of it, each in part.
-_SWITCH = {"1": True, "true": True, "yes": True, "+": True, "0": False, "false": False, "no": False, "-": False}
 
 
 class Regimes(NamedTuple):
@@ -42,11 +41,7 @@ class _Marked(NamedTuple):
 
 def find_regimes(tables: Sequence[Table], roles: Roles, options: Options) -> Regimes:
     known = Names([*roles.variables, *options.unmeasured])
-    conditions = {}
-    for condition, cells in options.conditions.items():
-        with within(f"{options.conditions_place}, condition '{condition}'"):
-            conditions[condition] = _condition(condition, cells, known)
-    _check_conditions_apply(tables, roles, options)
+    conditions = read_conditions(tables, roles, options, known)
     batches = _batch_spellings(tables, roles.batch, options) if roles.batch else {}
     kinds: list[Regime] = []
     codes = []
@@ -56,13 +51,6 @@ def find_regimes(tables: Sequence[Table], roles: Roles, options: Options) -> Reg
         codes.append(marked.codes + len(kinds))
         kinds += map(_combined, marked.marks)
     return Regimes(kinds, np.concatenate(codes))
-
-
-def _condition(name: str, cells: Sequence[str], known: Names) -> Regime:
-    words = [word for cell in cells for word in target_names(cell, known) if word not in ("null", "~")]
-    unknown = {word for word in words if folded(word) == "unknown" and word not in known}
-    targets = frozenset(_variable(word, known) for word in words if word not in unknown and _is_target(word, known))
-    return Regime(targets, name, unknown=bool(unknown))
 
 
 def _combined(parts: Mark) -> Regime:
@@ -109,6 +97,11 @@ class _Marks:
         for name, condition in self.roles.switches.items():
             if name in self.table.columns:
                 yield self._switched(name, self.conditions[condition])
+        for name, target in self.roles.flags.items():
+            if name in self.table.columns:
+                with within(f"{self.table.place}, column '{name}'"):
+                    regime = Regime.of([target_variable(target, self.known)])
+                yield self._switched(name, regime)
 
     def everywhere(self, regime: Regime) -> _Marked:
         return _Marked([frozenset([regime])], np.zeros(self.table.rows, dtype=np.intp))
@@ -138,7 +131,7 @@ class _Marks:
             return Regime.of(self._numbered[position - 1 : position] if position else ())
         if word == "NA" and not self.known.get(word):
             raise InputError("'NA' is not a variable. Give `missing='NA'` if it marks an observed case.")
-        return Regime.of([_variable(word, self.known)] if _is_target(word, self.known) else ())
+        return Regime.of([target_variable(word, self.known)] if is_target(word, self.known) else ())
 
     @cached_property
     def _numbered(self) -> list[str]:
@@ -151,54 +144,13 @@ class _Marks:
 
     def _switched(self, name: str, regime: Regime) -> _Marked:
         column = self.table.columns[name].text().seen()
-        on = [_SWITCH.get(re.sub(r"\.0*$", "", label.casefold())) for label in column.labels]
+        on = list(map(switch_position, column.labels))
         if None in on:
             label = column.labels[on.index(None)]
             raise InputError(
-                f"{self.table.at(column.first_row(label), name)}: a condition's column holds 0 or 1, not '{label}'. "
-                "Mend the cell, or take the column out of `conditions=`."
+                f"{self.table.at(column.first_row(label), name)}: a column that marks a manipulation holds 0 or 1, "
+                f"not '{label}'. Mend the cell, or take the column out of `conditions=` or `manipulated=`."
             )
         if False in on and (gaps := column.gaps()) is not None:  # Without any 0, a blank is how the file says no.
             raise InputError(f"{self.table.at(int(gaps.argmax()), name)}: the condition is not known. Write 0 or 1.")
         return _Marked([frozenset(), frozenset([regime])], np.array([*on, False], dtype=np.intp)[column.codes])
-
-
-def _is_target(word: str, known: Names) -> bool:
-    return bool(known.get(word)) or folded(word) not in OBSERVED
-
-
-def _variable(word: str, known: Names) -> str:
-    if name := known.get(word):
-        return name
-    raise InputError(
-        f"the target '{word}' is not a variable. {suggestion(word, known.names)} If it was set but not measured, give "
-        "`unmeasured=` with its name. If it is a condition, say what it sets, or `unknown`, in `conditions=`."
-    )
-
-
-def _check_conditions_apply(tables: Sequence[Table], roles: Roles, options: Options) -> None:
-    """A condition that finds nothing, or a file that finds no condition, would pass experiments off as observed."""
-    conditions = Names(options.conditions)
-    if not options.conditions:
-        return
-    by_stem = {conditions.get(table.stem) for table in tables} - {None}
-    marked: Collection[str] = {roles.targets, *roles.switches}
-    for table in tables if by_stem else ():
-        if not (conditions.get(table.stem) or folded(table.stem) in OBSERVED or table.columns.keys() & marked):
-            raise InputError(
-                f"{table.place}: {options.conditions_place} does not say what this file sets. "
-                f"Add `{table.stem}: [A, B]`, or `{table.stem}: []` if its cases were only observed."
-            )
-    used = {*by_stem, *roles.switches.values()}
-    for table in tables:
-        if roles.targets in table.columns:
-            labels = table.columns[roles.targets].text().labels
-            used.update(conditions.get(word) for label in labels for word in target_names(label, conditions))
-    unused = [condition for condition in options.conditions if condition not in used]
-    # One file of conditions may serve a subset of the files or labels, since any that it lacks is refused.
-    if unused and (roles.switches or len(unused) == len(options.conditions)):
-        known = [*(table.stem for table in tables if table.stem), *roles.variables]
-        raise InputError(
-            f"{options.conditions_place}: the condition '{unused[0]}' is not a 0/1 column, a file's stem, or a label "
-            f"in the column that `manipulated=` names. {suggestion(unused[0], known)}"
-        )

@@ -1,6 +1,8 @@
 """Which column does which job."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from cdmix.data.regime import BATCH_COLUMN, CONDITION_COLUMN
@@ -16,6 +18,7 @@ class Roles(NamedTuple):
     counts: str
     batch: str
     switches: dict[str, str]  # From a 0/1 column to its condition.
+    flags: dict[str, str]  # From a 0/1 column to the one variable whose manipulation it marks.
     intents: dict[str, str]
     states: dict[str, Labels]
     variables: list[str]  # Every other column, in use or not.
@@ -37,16 +40,21 @@ def align(tables: Sequence[Table]) -> None:
 def assign_roles(tables: Sequence[Table], options: Options) -> Roles:
     columns = Names(name for table in tables for name in table.columns)
     with within(tables[0].place):
-        targets = _named(options.manipulated, columns, "`manipulated=`")
-        if options.manipulated is None:
+        flags = _flags(options.manipulated or "", columns)
+        targets = "" if flags else _named(options.manipulated, columns, "`manipulated=`")
+        if options.manipulated is None or flags:
             targets = columns.get("manipulated") or ""
         counts = _named(options.counts, columns, "`counts=`")
         batch = _named(options.batch, columns, "`batch=`")
         if counts and counts in (targets, batch):
             raise InputError(f"'{counts}' cannot hold both the counts and the regimes. Name another column.")
         switches = _switches(tables, columns, targets, options)
-        others = {targets, counts, batch, CONDITION_COLUMN, BATCH_COLUMN, *switches}
-        variables = Names(name for name in columns.names if name not in others)
+        others = {targets, counts, batch, CONDITION_COLUMN, BATCH_COLUMN, *switches, *flags}
+        asked = Names(
+            [*(options.columns or ()), *(options.uses or ()), *options.states, *chain(*options.intent.items())]
+        )
+        unasked = {name for table in tables for name in table.annotations if name not in asked}
+        variables = Names(name for name in columns.names if name not in others and name not in unasked)
         intents = {
             _find(m, variables, "`intent=`"): _find(x, variables, "`intent=`") for m, x in options.intent.items()
         }
@@ -56,7 +64,7 @@ def assign_roles(tables: Sequence[Table], options: Options) -> Roles:
         ignored = {_find(name, columns, "`ignore=`") for name in options.ignore}
         chosen = options.columns and tuple(name for name in options.columns if columns.get(name) not in others)
         used = in_use(variables.names, intents, ignored, chosen, options.uses)
-    return Roles(targets, counts, batch, switches, intents, states, variables.names, ignored, used, others)
+    return Roles(targets, counts, batch, switches, flags, intents, states, variables.names, ignored, used, others)
 
 
 def in_use(
@@ -82,6 +90,17 @@ def _switches(tables: Sequence[Table], columns: Names, targets: str, options: Op
     taken = Names([*(table.stem for table in tables), *(word for cell in cells for word in cell.split(";"))])
     found = {columns.get(condition): condition for condition in options.conditions if not taken.get(condition)}
     return {column: condition for column, condition in found.items() if column}
+
+
+def _flags(pattern: str, columns: Names) -> dict[str, str]:
+    """The columns that fit a pattern such as `do_*`, each with what the star stands for."""
+    before, star, after = pattern.partition("*")
+    if not star or pattern in columns:
+        return {}
+    forms = (re.fullmatch(f"{re.escape(before)}(.+){re.escape(after)}", name, re.I) for name in columns.names)
+    if not (flags := {form[0]: form[1] for form in forms if form}):
+        raise InputError(f"no column fits `manipulated='{pattern}'`, in which * stands for a variable's name.")
+    return flags
 
 
 def _named(name: str | None, columns: Names, option: str) -> str:

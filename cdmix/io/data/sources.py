@@ -1,26 +1,22 @@
-"""Tables from text files, workbooks and DataFrames."""
+"""Tables from whatever the user gave."""
 
 import codecs
 import io
 import os
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from cdmix.io.data.column import MANY, AnyColumn, Numbers, from_categories, from_cells
+from cdmix.io.data.formats import FORMATS, WORKBOOKS, check_is_text
 from cdmix.io.data.options import Options
-from cdmix.io.data.table import Table, named
+from cdmix.io.data.table import Table
 from cdmix.io.files import read_bytes, typed_path
-from cdmix.io.sheets import write_rows
+from cdmix.io.inputs import note_input
 from cdmix.runtime.errors import InputError, within
-from cdmix.runtime.names import find_name, listed, spelled
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+STANDARD_INPUT = Path("-")
 LARGEST_FILE = 4 * 10**9
 
 
@@ -29,10 +25,14 @@ def load_tables(source: Any, options: Options) -> list[Table]:
     if isinstance(paths, Sequence | Iterator):
         tables = [table for path in _distinct_paths(list(paths)) for table in _from_path(path, options)]
     else:
-        tables = [_from_frame(source, options)]
+        from cdmix.io.data.frames import from_object
+
+        tables = [from_object(source, options)]
     for table in tables:
         if not table.rows:
             raise InputError(f"{table.place}: has a header but no cases. Add a row for each.")
+        if options.skip_rows and not table.row_numbers[0]:
+            raise InputError(f"{table.place}: `skip_rows=` is for text files and workbooks. Drop it.")
     return tables
 
 
@@ -48,77 +48,49 @@ def _distinct_paths(given: list[Any]) -> list[Path]:
 
 def _from_path(path: Path, options: Options) -> list[Table]:
     from cdmix.io.data.delimited import parse
+    from cdmix.io.data.frames import from_object
 
+    place = "standard input" if path == STANDARD_INPUT else str(path)
     inner = Path(path.stem if path.suffix.lower() == ".gz" else path.name)
-    with within(path):
-        content = read_bytes(path, LARGEST_FILE, "Split it into several files.", holds="cases")
-    if inner.suffix.lower() in WORKBOOKS:
-        with within(path):
-            sheets = _sheets(content, options.sheet)
+    suffix, stem = inner.suffix.lower(), "" if path == STANDARD_INPUT else inner.stem
+    with within(place):
+        content = _content(path)
+    if suffix in FORMATS:
+        with within(place):
+            loaded = FORMATS[suffix].load(content)
+        return [from_object(loaded, options, place, stem)]
+    if suffix in WORKBOOKS:
+        from cdmix.io.data.workbooks import sheets_as_csv
+
+        with within(place):
+            sheets = sheets_as_csv(content, options.sheet)
         return [
-            parse(text, f"{path}, sheet '{name}'", name if len(sheets) > 1 else inner.stem, options.missing)
+            parse(text, f"{place}, sheet '{name}'", name if len(sheets) > 1 else stem, options)
             for name, text in sheets.items()
         ]
+    with within(place):
+        check_is_text(content, suffix)
     try:
         if options.encoding != "utf-8":
             content = content.decode(options.encoding).encode()
         if b"\0" not in content:
-            return [parse(content.removeprefix(codecs.BOM_UTF8), str(path), inner.stem, options.missing)]
+            return [parse(content.removeprefix(codecs.BOM_UTF8), place, stem, options)]
     except UnicodeError:
         pass
     raise InputError(
-        f"{path}: is not text in {options.encoding.upper()}. Name its encoding, such as `encoding='cp1252'` or "
+        f"{place}: is not text in {options.encoding.upper()}. Name its encoding, such as `encoding='cp1252'` or "
         "`encoding='utf-16'`, or save it as CSV in UTF-8."
     )
 
 
-def _sheets(content: bytes, wanted: Sequence[str]) -> dict[str, bytes]:
-    """The chosen sheets as CSV, so that titles, empty rows and labels are treated as in any other file."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = [find_name(name, book.sheet_names, "a sheet of the workbook") for name in wanted] or book.sheet_names
-        opened = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
-        sheets = {name: sheet.to_python(skip_empty_area=False) for name, sheet in opened.items()}
-    except CalamineError as error:
-        raise InputError(f"cannot be read as a workbook ({error}). Save it again, or as CSV.") from None
-    if not names:
-        raise InputError("has no sheets. Save it again, or as CSV.")
-    filled = [name for name in names if sheets[name]] or names[:1]
-    if not wanted:  # A sheet of notes has one cell a row.
-        filled = [name for name in filled if any(len(row) - row.count("") > 1 for row in sheets[name])] or filled
-    if len(filled) > 1 and not wanted:
-        raise InputError(f"has several sheets ({listed(filled)}). Give `sheet=` for each that holds cases.")
-    return {name: _as_csv(sheets[name]) for name in filled}
-
-
-def _as_csv(rows: Sequence[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    write_rows(text, ([str(cell).upper() if isinstance(cell, bool) else spelled(cell) for cell in row] for row in rows))
-    return text.getvalue().encode()
-
-
-def _from_frame(frame: Any, options: Options) -> Table:
-    import pandas as pd
-
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"cannot read data from {type(frame).__name__}. Give a path, paths or a pandas DataFrame.")
-    columns = [_from_series(series, options) for _, series in frame.items()]
-    place = "the DataFrame"
-    return Table(place, "", named(place, list(map(str, frame.columns.tolist())), columns), np.arange(len(frame)))
-
-
-def _from_series(series: "pd.Series", options: Options) -> AnyColumn:
-    cells = series.array
-    if cells.dtype.name == "category":
-        return from_categories(tuple(map(spelled, cells.categories.tolist())), cells.codes)
-    try:
-        codes, distinct = cells.factorize()
-    except TypeError:
-        raise InputError(
-            f"the DataFrame: column '{series.name}' holds lists or the like. Give one value a cell, as in 'A;B'."
-        ) from None
-    if len(distinct) > MANY and cells.dtype.kind in "iuf":
-        return Numbers(cells.to_numpy(dtype=float, na_value=np.nan))
-    return from_cells([spelled(value) for value in distinct.tolist()], codes, options.missing)
+def _content(path: Path) -> bytes:
+    if path != STANDARD_INPUT:
+        return read_bytes(path, LARGEST_FILE, "Split it into several files.", holds="cases")
+    with suppress(io.UnsupportedOperation):
+        note_input(sys.stdin.fileno(), "cases")
+    content = io.BytesIO()
+    while piece := sys.stdin.buffer.read(2**24):
+        content.write(piece)
+        if content.tell() > LARGEST_FILE:
+            raise InputError(f"holds more than the limit of {LARGEST_FILE // 10**6:,} MB. Split it into several files.")
+    return content.getvalue()

@@ -1,7 +1,7 @@
 """From a column's labels to a variable's states."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,16 +10,12 @@ from numpy.typing import NDArray
 from cdmix.data.columns import MOST_STATES
 from cdmix.data.dataset import NOT_INTENDED
 from cdmix.io.data.column import GAP, AnyColumn, Column, Numbers
+from cdmix.io.data.gap_marks import is_gap_mark
+from cdmix.io.data.kinds import is_continuous, is_identifier, is_measurement
 from cdmix.io.data.labels import Labels, meaning, natural_key, number, shared_by_columns, ungrouped, usual_spellings
 from cdmix.io.data.options import Options
-from cdmix.io.data.suspects import is_continuous, is_identifier
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed
-
-# Gaps to some programs, and states in some data.
-_PERHAPS_GAPS = frozenset(
-    {"NA", "N/A", "n/a", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "<NA>", "NaN", "nan", "NULL", "?", "."}
-)
 
 
 @dataclass
@@ -31,20 +27,27 @@ class Coder:
     at: Callable[[int, str], str]
     weights: NDArray[np.int64] | None
     cases: int
+    suspected_gaps: Mapping[str, str]
+    clocks: Collection[str]
     cuts: dict[str, list[float]] = field(default_factory=dict)
 
     def variable(self, name: str, column: AnyColumn, declared: Labels | None) -> Column:
         if declared:
             return self._onto(name, column.text(), declared, "Add it to `states=`, or mend the cell.")
+        self._check_gap_marks(name, column)
         if isinstance(column, Column):
-            self._check_gap_marks(name, column)
             self._check_thousands_marks(name, column)
         if is_identifier(name, column, self.cases):
             raise InputError(
                 f"{self.place}: column '{name}' looks like an identifier, since its values seldom repeat. Leave it out "
                 f"with `ignore='{name}'` or `columns=`, or declare its states with `states=`."
             )
-        if isinstance(column, Numbers) or self._is_continuous(column):
+        if name in self.clocks:
+            raise InputError(
+                f"{self.place}: column '{name}' follows the order of the rows, as a timestamp or a counter does. Leave "
+                f"it out with `ignore='{name}'`, or name it in `columns=` if it is a variable."
+            )
+        if isinstance(column, Numbers) or is_measurement(column, self.cases, self.options.discretize):
             return self._binned(name, column)
         if len(column.labels) > MOST_STATES:
             raise InputError(f"{self.place}: column '{name}' has over {MOST_STATES:,} states. Give `ignore='{name}'`.")
@@ -64,17 +67,10 @@ class Coder:
             return column
         return Column((*column.labels, NOT_INTENDED), np.where(column.codes == GAP, len(column.labels), column.codes))
 
-    def _is_continuous(self, column: Column) -> bool:
-        if not is_continuous(column.labels, self.cases):
-            return False
-        return not column.declared or is_continuous(column.seen().labels, self.cases)
-
-    def _check_gap_marks(self, name: str, column: Column) -> None:
-        if column.declared or "" in self.options.missing:
-            return
-        for mark in sorted(_PERHAPS_GAPS.intersection(column.labels)):
+    def _check_gap_marks(self, name: str, column: AnyColumn) -> None:
+        if mark := self.suspected_gaps.get(name):
             raise InputError(
-                f"{self.at(column.first_row(mark), name)}: '{mark}' may be a gap or a state. "
+                f"{self.at(column.text().first_row(mark), name)}: '{mark}' may be a gap or a state. "
                 f"Give `missing='{mark}'` if it is a gap, or `missing=''` if it is a state."
             )
 
@@ -98,7 +94,7 @@ class Coder:
         for label in column.labels:
             matches = [label] if label in exact else alike[meaning(label)]
             if len(matches) != 1:
-                remedy = f"Give `missing='{label}'` if it is a gap." if label in _PERHAPS_GAPS else remedy
+                remedy = f"Give `missing='{label}'` if it is a gap." if is_gap_mark(label) else remedy
                 raise InputError(
                     f"{self.at(column.first_row(label), name)}: '{label}' is not one of {listed(states)}. {remedy}"
                 )

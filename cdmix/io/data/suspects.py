@@ -1,14 +1,14 @@
-"""Recognising columns that are not discrete variables: targets, counts, identifiers and measurements."""
+"""Recognising columns of targets, conditions or counts that no option declared."""
 
 import logging
-import math
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from cdmix.io.data.column import MANY, AnyColumn, Column, Numbers
-from cdmix.io.data.labels import Labels, number, shared_by_columns, whole_number
+from cdmix.io.data.column import AnyColumn, Column, Numbers
+from cdmix.io.data.counts import COUNTS_NAME, holds_counts
+from cdmix.io.data.labels import Labels, shared_by_columns, switch_position, whole_numbers
 from cdmix.io.data.names import Names
 from cdmix.io.data.options import Options
 from cdmix.io.data.roles import Roles
@@ -16,34 +16,33 @@ from cdmix.io.data.table import Table
 from cdmix.runtime.names import folded, listed
 
 # What people write in place of a target, for a case that was only observed.
-OBSERVED = {
-    "none",
-    "obs",
-    "observed",
-    "observational",
-    "control",
-    "ctrl",
-    "baseline",
-    "untreated",
-    "wt",
-    "wildtype",
-    "-",
-}
+_OBSERVED = re.compile(
+    r"(sg|si|sh)?(none|obs|observed|observational|baseline|untreated|unperturbed|wt|wildtype|parental"
+    r"|(neg|negative|nt|nontargeting|vehicle)?(control|ctrl)|nontarget(ing)?|notarget|ntc?|scr|scrambled?"
+    r"|safeharbou?r|safetargeting|intergenic|dmso|pbs|vehicle|mock|emptyvector)s?"
+)
 _SMALLEST_BLOCK = 20
-_MOST_CROSSED = 64
+_MARKS = r"i|int|do|set|ko|kd|targeted|(?:interven|manipulat|perturb)[a-z]*"
 _TARGETS_NAME = re.compile(r"int|do|ko|regimes?|knock.?outs?|(target|interven|manipulat|perturb).*", re.I)
 _KNOCK_OUT = re.compile(r"[ _-](ko|kd|oe|del|knock.?(out|down))\b|-/-", re.I)
-_COUNTS_NAME = re.compile(r"n|counts?|freq|frequency", re.I)
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(.*[ _.-])?id|(patient|subject|sample|case|cell|row|record)(id)?|index)|.*[a-z]I[Dd]"
-)
+_TARGET_AFFIX = re.compile(rf"(?:is_)?(?:{_MARKS})[ _.:-](.+)|do\((.+)\)|(.+)[ _.:-](?:{_MARKS})", re.I)
+
+
+def means_observed(word: str) -> bool:
+    """A control may be numbered, as in `non-targeting_017`."""
+    letters = re.sub(r"[\W_]", "", re.sub(r"[ _.#-]\d+$|(?<=ntc)\d+$|(?<=ctrl)\d+$", "", folded(word)))
+    return word == "-" or bool(_OBSERVED.fullmatch(letters))
 
 
 def target_names(cell: str, known: Names) -> list[str]:
-    """The names in a cell of targets. Semicolons separate them, and so do commas that are not part of a name."""
+    """The names in a cell of targets. Semicolons part them, as do commas and pluses outside a name."""
     if known.get(cell):
         return [cell]
-    parts = (name for part in cell.split(";") for name in ([part] if known.get(part) else part.split(",")))
+    parts = (
+        name
+        for part in cell.split(";")
+        for name in ([part] if known.get(part) else re.split(r",|(?<=\w)\+(?=\w)", part))
+    )
     return [name.strip() for name in parts if name.strip()]
 
 
@@ -57,8 +56,8 @@ def undeclared_columns(table: Table, roles: Roles, options: Options) -> Iterator
     last = next(
         (name for name in reversed(table.columns) if name not in roles.others and name not in roles.intents), ""
     )
+    ends = {next(iter(table.columns)), last} - table.annotations
     if roles.targets not in table.columns and (roles.targets or options.manipulated is None):
-        ends = {next(iter(table.columns)), last}
         for name, column in suspects.items():
             if _lists_targets(name, column, table, name in ends):
                 remedy = (
@@ -77,14 +76,26 @@ def undeclared_columns(table: Table, roles: Roles, options: Options) -> Iterator
                 f"Write the variables' names there, or give `manipulated='{roles.targets}'` if 1 means the first one."
             )  # fmt: skip
         if not roles.targets:
+            yield from _undeclared_flags(table, suspects)
             yield from _undeclared_reagents(table, suspects, roles)
     if options.counts is None:
-        for name in filter(lambda name: name == last or _COUNTS_NAME.fullmatch(name), suspects):
-            if _holds_counts(name, table):
+        for name in filter(lambda name: name in ends or COUNTS_NAME.fullmatch(name), suspects):
+            if holds_counts(name, table):
                 yield name, (
                     f"{table.place}: column '{name}' looks like the number of cases that each row stands for. "
                     f"Give `counts='{name}'` if it is, or `counts='none'` if it is not."
                 )  # fmt: skip
+
+
+def _undeclared_flags(table: Table, suspects: dict[str, AnyColumn]) -> Iterator[tuple[str, str]]:
+    """0/1 columns such as `do_X` or `X_intervened`, beside X."""
+    for form in filter(None, map(_TARGET_AFFIX.fullmatch, suspects)):
+        name, (start, end) = form[0], form.span(form.lastindex or 0)
+        if name[start:end] in table.names and None not in map(switch_position, suspects[name].text().labels):
+            yield name, (
+                f"{table.place}: column '{name}' looks as if it marks the rows that manipulate {name[start:end]}. Give "
+                f"`manipulated='{name[:start]}*{name[end:]}'` if it does, or `manipulated='none'` if it does not."
+            )  # fmt: skip
 
 
 def _undeclared_reagents(table: Table, suspects: dict[str, AnyColumn], roles: Roles) -> Iterator[tuple[str, str]]:
@@ -122,7 +133,7 @@ def _lists_targets(name: str, column: AnyColumn, table: Table, at_an_end: bool) 
     well_named = bool(_TARGETS_NAME.fullmatch(name))
     if isinstance(column, Numbers):
         return well_named and _lists_targets(name, column.text(), table, at_an_end)
-    if (positions := _positions(column.labels)) is not None:
+    if (positions := whole_numbers(column.labels)) is not None:
         if not positions or max(positions) >= len(table.columns):
             return False
         skipped = max(positions) + 1 - len(positions)
@@ -146,63 +157,6 @@ def _lists_targets(name: str, column: AnyColumn, table: Table, at_an_end: bool) 
 
 
 @shared_by_columns
-def _positions(labels: Labels) -> frozenset[int] | None:
-    """The column numbers that the labels could be, or None if they are not all such."""
-    found = [whole_number(part.strip()) for label in labels for part in label.split(";")]
-    return frozenset(n for n in found if n is not None) if all(n is not None and n >= 0 for n in found) else None
-
-
-@shared_by_columns
 def _possible_targets(labels: Labels) -> list[list[str]]:
-    marks = {*OBSERVED, "0", "na"}
-    return [re.split(r"\s*[;,]\s*", _KNOCK_OUT.sub("", label)) for label in labels if folded(label) not in marks]
-
-
-def _holds_counts(name: str, table: Table) -> bool:
-    """Whole numbers, beside rows that never repeat. Under any other name, those rows must be most of a cross table."""
-    others = [column for other, column in table.columns.items() if other != name and isinstance(column, Column)]
-    if not others or len(others) < len(table.columns) - 1:
-        return False
-    well_named = bool(_COUNTS_NAME.fullmatch(name))
-    sizes = [len(column.labels) + (column.gaps() is not None) for column in others[:_MOST_CROSSED]]
-    if not (well_named or (sum(size > 1 for size in sizes) > 1 and table.rows <= math.prod(sizes) <= 2 * table.rows)):
-        return False
-    counts = _positions(table.columns[name].text().labels)
-    if not counts or max(counts) < (2 if well_named and len(name) > 1 else 10):
-        return False
-    return len(set(map(bytes, np.stack([column.codes for column in others], axis=1)))) == table.rows
-
-
-def is_identifier(name: str, column: AnyColumn, cases: int) -> bool:
-    """Whether the column names cases. Few cases of a variable with many states can be all different by chance."""
-    if isinstance(column, Numbers):
-        values = column.values
-        if (values != np.floor(values)).any():
-            return False
-        return bool(_IDENTIFIER_NAME.fullmatch(name)) or _is_run(values.tolist(), cases)
-    if len(column.labels) < min(cases, 20):
-        return False
-    labels = column.seen().labels if column.declared else column.labels
-    if _IDENTIFIER_NAME.fullmatch(name):
-        return len(labels) > 20 or len(labels) == cases > 3
-    endings = [re.fullmatch(r"\D*([0-9]{1,15})", label) for label in labels] if len(labels) == cases else []
-    if cases >= 10 and _is_run([int(ending[1]) for ending in endings if ending], cases):
-        return True
-    if sum(number(label) is not None for label in labels) * 2 > len(labels):
-        return False
-    return len(labels) == cases >= 60 or (len(labels) > MANY and len(labels) * 5 > cases)
-
-
-def _is_run(numbers: list[float], cases: int) -> bool:
-    """Whether the numbers count the cases off, one each."""
-    return len(set(numbers)) == cases and max(numbers) - min(numbers) == cases - 1
-
-
-@shared_by_columns
-def is_continuous(labels: Labels, cases: int) -> bool:
-    """Whether the numbers among these labels are measurements, not codes or a few doses."""
-    values = {value for value in map(number, labels) if value is not None}
-    if len(values) * 2 <= len(labels):
-        return False
-    most, most_if_seldom_repeated = (20, 10) if all(value.is_integer() for value in values) else (10, 4)
-    return len(values) > most or (len(values) > most_if_seldom_repeated and len(values) * 2 > cases)
+    others = (label for label in labels if folded(label) not in ("0", "na") and not means_observed(label))
+    return [re.split(r"\s*[;,]\s*|(?<=\w)\+(?=\w)", _KNOCK_OUT.sub("", label)) for label in others]

@@ -18,6 +18,11 @@ Averaged = tuple[ModelAverage, tuple[str, ...]]  # With its notes.
 
 
 def answer(data: Dataset, question: Question, ess: float, averaged: Callable[[], Averaged]) -> Prediction:
+    binned = [name for name in (question.target, *question.do, *question.given) if name in data.cuts]
+    return replace(_best_founded(data, question, ess, averaged), bins={name: data.bin_ranges(name) for name in binned})
+
+
+def _best_founded(data: Dataset, question: Question, ess: float, averaged: Callable[[], Averaged]) -> Prediction:
     """Equation 10, unless it would pass off an association as an effect."""
     target, do, _, level = question
     counts = direct_counts(data, question)

@@ -1,10 +1,11 @@
 """What `predict` returns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from cdmix.effects.compliance import Compliance
+from cdmix.effects.question import described
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.results import Listing, Part, Result
 
@@ -54,6 +55,7 @@ class Prediction(Result):
     trial: Compliance | None = None
     arm: str | None = None
     notes: tuple[str, ...] = ()
+    bins: dict[str, dict[str, str]] = field(default_factory=dict)  # The ranges of the states that are bins.
 
     @property
     def distribution(self) -> dict[str, float]:
@@ -82,19 +84,23 @@ class Prediction(Result):
             "model_average": self.average and self.average.to_json(),
             "standard_error": self.error and round(self.error, _DECIMALS),
             "trial": self.trial and {"arm": self.arm, **self.trial.to_json()},
+            "bins": self.bins,
             "notes": list(self.notes),
         }
 
     def _parts(self) -> Iterator[Part]:
-        setting = [f"do {name}={state}" for name, state in self.do.items()]
+        def shown(name: str, state: str) -> str:
+            return described(state, self.bins.get(name, {}))
+
+        setting = [f"do {name}={shown(name, state)}" for name, state in self.do.items()]
         if self.trial and self.basis == "assignment":
             setting = [f"assigned {self.trial.intent}={self.arm}"]
-        terms = ", ".join([*setting, *(f"{name}={state}" for name, state in self.given.items())])
+        terms = ", ".join([*setting, *(f"{name}={shown(name, state)}" for name, state in self.given.items())])
         beliefs = {"probability": self.answer}
         if self.average and self.basis != "model":
             beliefs["model average"] = self.average
         header = [self.target]
-        rows = [[state] for state in self.distribution]
+        rows = [[shown(self.target, state)] for state in self.distribution]
         for name, belief in beliefs.items():
             header += [name, f"{100 * self.level:g}% interval"]
             for row, p, (lower, upper) in zip(

@@ -57,6 +57,20 @@ def _states(data: Dataset, typed: States, option: str) -> dict[str, str]:
 def _state(data: Dataset, name: str, typed: str) -> str:
     known = data.states[name]
     matches = [typed] if typed in known else [state for state in known if folded(state) == folded(typed)]
+    matches = matches or [state for state in known if _same_number(state, typed)]
     if len(matches) != 1:
-        raise InputError(f"'{typed}' is not a state of '{name}'. Its states are: {listed(known, _MOST_LISTED)}.")
+        states = [described(state, data.bin_ranges(name)) for state in known]
+        raise InputError(f"'{typed}' is not a state of '{name}'. Its states are: {listed(states, _MOST_LISTED)}.")
     return matches[0]
+
+
+def described(state: str, bin_ranges: Mapping[str, str]) -> str:
+    """A bin's number could be taken for a value, so it comes with its range."""
+    return f"{state} ({bin_ranges[state]})" if state in bin_ranges else state
+
+
+def _same_number(one: str, other: str) -> bool:
+    try:
+        return float(one) == float(other)
+    except ValueError:
+        return False

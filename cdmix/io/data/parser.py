@@ -33,7 +33,7 @@ Part = tuple[Codes, NDArray[np.object_]]  # Some rows of a column, and the cells
 def parsed_columns(content: bytes, layout: Layout, place: str) -> Iterator[Column]:
     """The columns below the header, with their cells as written."""
     width = max(layout.width, len(layout.header))
-    cell_bytes = 1 + fmean([len(cell) for row in layout.first_rows for cell in row] or [0])
+    cell_bytes = 1 + fmean([len("".join(row)) / len(row) for row in layout.first_rows] or [0])
     size = max(int(PIECE_CELLS * cell_bytes), PIECE_BYTES_A_COLUMN * width)
     pieces = _pieces(content, layout, width, size, place)
     parse = partial(_parsed, separator=layout.separator, width=width, types=_types(layout, width))

@@ -169,6 +169,16 @@ def test_bins_keep_their_ranges():
     assert data.bin_ranges("Y") == {}
 
 
+def test_a_prediction_shows_the_range_of_a_bin(command):
+    words = "predict", MISREAD / "binned_do.csv", "--discretize", 3, "--target", "Ill", "--given"
+    assert "Cigs=3 (over 38)" in command(*words, "Cigs=3").stdout
+    assert "3 (over 38)" in command(*words, "Cigs=45").stderr
+
+
+def test_a_state_may_be_typed_as_any_spelling_of_its_number():
+    assert cdmix.predict(MISREAD / "float_codes.csv", "cancer", do={"tar": 1}).do == {"tar": "1.0"}
+
+
 CLOCKS = {
     "restarting counter": ("k", lambda file, row: row),
     "seconds that carry on": ("k", lambda file, row: 1000 * file + row**1.1),

@@ -47,8 +47,11 @@ def sheets_as_csv(content: bytes, wanted: Sequence[str]) -> dict[str, bytes]:
 def _rows(sheet: CalamineSheet, has_merges: bool) -> Rows:
     """The cells, with a merged cell's value in each place that it covers."""
     rows: Rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    filled = list(map(_cells_in, rows))
+    widest = max(filled, default=0)
+    header = next((row for row, cells in enumerate(filled) if cells * 2 > widest), 0)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges if has_merges else ():
-        is_title = top >= len(rows) or (right > left and _cells_in(rows[top]) <= 1)
+        is_title = top >= len(rows) or (right > left and top < header)
         for row in () if is_title else rows[top : bottom + 1]:
             row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
     return rows

@@ -34,12 +34,12 @@ def test_merged_targets_count_in_every_row():
 
 def test_a_merged_title_is_still_a_title(tmp_path):
     book = openpyxl.Workbook()
-    for row in [["A title"], [], ["A", "B"], [1, 2], [None, 1]]:
+    for row in [["Who", "What"], [], ["A", "B", "C", "D"], [1, 2, 3, 4], [None, 1, 3, 4]]:
         book.active.append(row)
-    book.active.merge_cells("A1:B2")
+    book.active.merge_cells("B1:D2")
     book.active.merge_cells("A4:A5")
     book.save(tmp_path / "a.xlsx")
-    assert cases(read(tmp_path / "a.xlsx")) == [("1", "2", ""), ("1", "1", "")]
+    assert cases(read(tmp_path / "a.xlsx")) == [(*"1234", ""), (*"1134", "")]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Does X cause Y? The analysis behind `cdmix pair`."""
+"""Does X cause Y? From a pair's cases to its posterior, predictions and verdict."""
 
 import logging
 
@@ -6,66 +6,66 @@ from cdmix.data.dataset import Dataset
 from cdmix.effects.compliance import compliance
 from cdmix.effects.pair_analysis import PairAnalysis
 from cdmix.networks.relations import RELATIONS
-from cdmix.posteriors.pair.belief import pair_belief
-from cdmix.posteriors.pair.confounded.evidence import MOST_CELLS
-from cdmix.posteriors.pair.strata import Strata, stratify
+from cdmix.posteriors.pair.default_model import default_belief
+from cdmix.posteriors.pair.paper_model import paper_belief
+from cdmix.posteriors.pair.prior import log_prior, possible_causes
+from cdmix.posteriors.pair.samples import KINDS, pair_samples
+from cdmix.posteriors.pair.strata import stratify
 from cdmix.posteriors.pair.verdict import verdict
 from cdmix.runtime.arrays import Floats
-from cdmix.runtime.errors import InputError
 from cdmix.scores.dirichlet import posterior_mean
 
 _log = logging.getLogger(__name__)
 
 
-def analyse_pair(data: Dataset, x: str, y: str, hypotheses: int, ess: float) -> PairAnalysis:
+def analyse_pair(
+    data: Dataset, x: str, y: str, hypotheses: int, paper: bool, structure_prior: str, ess: float
+) -> PairAnalysis:
     import pandas as pd
 
-    if hypotheses == 6 and (cells := len(data.states[x]) * len(data.states[y])) > MOST_CELLS:
-        raise InputError(
-            f"the table of '{x}' by '{y}' has {cells:,} cells, and six hypotheses allow {MOST_CELLS:,}. "
-            "Merge some states, or use `hypotheses=3`."
-        )
-
-    strata = stratify(data, x, y)
-    cases = _cases(strata, data.cases)
-    if len(strata.others) > 1:
-        _log.info(f"The cases form {len(strata.others):,} strata, by what else was manipulated in them.")
+    strata = pair_samples(data.pooled() if paper else data, x, y)
+    stratum, first = next(iter(strata.items()))
+    cases = dict.fromkeys(KINDS, 0)
+    for samples in strata.values():
+        for sample in samples:
+            cases[sample.kind] += int(sample.arms.sum())
+    cases["left_out"] = data.cases - sum(cases.values())
+    if len(strata) > 1:
+        _log.info(f"The cases form {len(strata):,} strata, by what else was manipulated in them.")
     if cases["left_out"]:
         _log.info(f"Left out {cases['left_out']:,} cases that set both {x} and {y}.")
-    relations = RELATIONS[: int(hypotheses)]
-    possible = set(relations).intersection(*_possible_with_intents(data, x, y))
-    belief = pair_belief(strata, [relation in possible for relation in RELATIONS], ess)
-    posterior = {relation: float(p) for relation, p in zip(relations, belief.posterior, strict=False)}
+
+    # An intent has no causes, hidden or not. Nor has a variable that was set in every case.
+    causes = {role: possible_causes(cases, role) for role in "xy" if not paper}
+    causes |= {role: "none" for role, name in (("x", x), ("y", y)) if name in data.intents}
+    prior = log_prior(hypotheses, structure_prior, causes)
+    if paper:
+        belief, shifts = paper_belief(stratify(data, x, y), prior, ess), []
+    else:
+        belief, *regimes = default_belief(strata, (len(data.states[x]), len(data.states[y])), prior, ess)
+        shifts = [(name, regime) for name, found in zip((x, y), regimes, strict=True) for regime in found]
+    posterior = {relation: float(p) for relation, p in zip(RELATIONS[:hypotheses], belief.posterior, strict=False)}
     trials = tuple(trial for trial in (compliance(data, x, y), compliance(data, y, x)) if trial)
 
     observing: Floats = belief.y_observing_x
     manipulating: Floats | None = belief.y_manipulating_x
     if trials and trials[0].x == x:
-        if not strata.observed[0].any() and trials[0].stratum == strata.others[0]:
+        kinds = {sample.kind for sample in first}
+        if "observed" not in kinds and trials[0].stratum == stratum:
             observing = posterior_mean(trials[0].counts.sum(axis=0), ess)
-        if not strata.x_manipulated[0].any():
+        if "x_manipulated" not in kinds:
             manipulating = None
 
     def frame(table: Floats) -> pd.DataFrame:
         return pd.DataFrame(table, pd.Index(data.states[x], name=x), pd.Index(data.states[y], name=y))
 
-    is_randomised = bool({x, y} & data.intents.keys())  # Then no other kind of case could add anything.
-    summary = verdict(posterior, x, y, [] if is_randomised else _lacking(cases, x, y), sound=is_randomised)
+    is_randomised = "none" in causes.values()
+    # In a trial, no other kind of case could add anything.
+    lacking = [] if is_randomised or "hidden" in causes.values() else _lacking(cases, x, y)
+    summary = verdict(posterior, x, y, lacking, sound=is_randomised)
     predictions = frame(observing), None if manipulating is None else frame(manipulating)
-    return PairAnalysis(x, y, posterior, summary, *predictions, strata.others[0], cases, trials)
-
-
-def _possible_with_intents(data: Dataset, x: str, y: str) -> list[set[str]]:
-    """An intent has no causes, hidden or not."""
-    return [
-        {"unrelated", relation} for name, relation in ((x, "x_causes_y"), (y, "y_causes_x")) if name in data.intents
-    ]
-
-
-def _cases(strata: Strata, total: int) -> dict[str, int]:
-    kinds = zip(Strata._fields[1:], strata[1:], strict=True)
-    cases = {kind: 0 if tables is None else int(tables.sum()) for kind, tables in kinds}
-    return cases | {"left_out": total - sum(cases.values())}
+    listed = [{"variable": name, "regime": str(regime)} for name, regime in shifts]
+    return PairAnalysis(x, y, posterior, summary, *predictions, stratum, cases, trials, listed)
 
 
 def _lacking(cases: dict[str, int], x: str, y: str) -> list[str]:

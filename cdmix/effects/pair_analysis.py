@@ -29,12 +29,16 @@ class PairAnalysis(Result):
     stratum: tuple[str, ...]
     cases: dict[str, int]
     trials: tuple[Compliance, ...]
+    shifts: list[dict[str, str]]  # Each `variable` that works differently in a `regime`.
 
     def _parts(self) -> Iterator[Part]:
         words = meanings(self.x, self.y)
         rows = [(relation, probability, words[relation]) for relation, probability in self.posterior.items()]
         yield Listing(("relation", "probability", "meaning"), rows, (0, 2))
         yield from (Listing.of_frame(table, title) for title, table in self.tables().items())
+        if self.shifts:
+            shifts = [(shift["variable"], shift["regime"]) for shift in self.shifts]
+            yield Listing(("variable", "regime"), shifts, (0, 1), title="Works differently, for some other reason")
         yield self.summary
 
     def tables(self) -> "dict[str, pd.DataFrame]":
@@ -58,5 +62,6 @@ class PairAnalysis(Result):
             "y_manipulating_x": None if manipulating is None else manipulating.to_dict("index"),
             "stratum": list(self.stratum),
             "cases": self.cases,
+            "shifts": self.shifts,
             "trials": [trial.to_json() for trial in self.trials],
         }

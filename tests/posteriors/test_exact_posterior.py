@@ -117,7 +117,7 @@ def test_two_variables_give_the_papers_three_hypotheses(seed):
     x = rng.integers(2, size=30)
     codes = {"X": x, "Y": x ^ (rng.random(30) < 0.3)}
     data = binary(codes, regimes=[(), ("X",), ("Y",)], regime=rng.integers(3, size=30))
-    result, expected = posterior(data), pair(data, "X", "Y", hypotheses=3).posterior
+    result, expected = posterior(data), pair(data, "X", "Y", hypotheses=3, model="paper").posterior
     assert result.arcs.loc["X", "Y"] == pytest.approx(expected["x_causes_y"], abs=1e-9)
     assert result.arcs.loc["Y", "X"] == pytest.approx(expected["y_causes_x"], abs=1e-9)
     assert result.paths.equals(result.arcs)

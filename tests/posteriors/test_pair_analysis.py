@@ -32,10 +32,13 @@ def analysed(frame, x="X", y="Y", **options):
     return pair(frame, x, y, counts="n", **options)
 
 
+either_model = pytest.mark.parametrize("model", ["default", "paper"])
+
+
 @pytest.mark.parametrize(("x", "y", "relation"), [("CVP", "PCWP", "confounded"), ("HR", "CO", "x_causes_y")])
 def test_alarm_pairs_are_recognised(alarm, x, y, relation):
     found = [
-        pair(draw_cases(alarm, [((), 500), (x, 250), (y, 250)], (), seed), x, y).posterior[relation]
+        pair(draw_cases(alarm, [((), 500), (x, 250), (y, 250)], (), seed), x, y, model="paper").posterior[relation]
         for seed in range(10)
     ]
     assert np.median(found) > 0.99
@@ -46,7 +49,7 @@ def test_alarm_pairs_are_recognised(alarm, x, y, relation):
 def test_two_variables_get_the_batched_methods_answer(hypotheses, method):
     counts = PairCounts(*np.random.default_rng(0).integers(9, size=(3, 2, 3)))
     result, expected = (
-        analysed(cases(*zip(["", "X", "Y"], counts, strict=True)), hypotheses=hypotheses, ess=2),
+        analysed(cases(*zip(["", "X", "Y"], counts, strict=True)), hypotheses=hypotheses, ess=2, model="paper"),
         method(counts, 2),
     )
     close = 1e-12 if hypotheses == 3 else 0.01
@@ -64,7 +67,7 @@ def test_sparse_strata_combine_as_enumeration_says():
     ]
     weights = odds[0] * (0.9 * odds[1] + 0.1 * odds[1][2])
     frame = cases(*zip(["", "X", "Y", "Z", "X;Z", "Y;Z"], [*first, *second], strict=True))
-    assert list(analysed(frame).posterior.values()) == pytest.approx(weights / weights.sum(), abs=0.005)
+    assert list(analysed(frame, model="paper").posterior.values()) == pytest.approx(weights / weights.sum(), abs=0.005)
 
 
 @pytest.mark.parametrize("options", [{}, {"columns": "X,Y"}])
@@ -78,13 +81,15 @@ def test_rows_that_set_both_parents_do_not_link_their_children(by_intent, option
         frame, options = frame.assign(M=np.where(setting, "True", "")), options | {"intent": "M=A"}
     else:
         frame = frame.assign(manipulated=np.where(setting, "A;B", ""))
-    assert pair(frame, "X", "Y", **options).posterior["unrelated"] > 0.9
+    assert pair(frame, "X", "Y", **options, model="paper").posterior["unrelated"] > 0.9
+    assert pair(frame, "X", "Y", **options).posterior["unrelated"] > 0.5
 
 
-def test_strata_that_show_no_link_cannot_outvote_one_that_does():
+@either_model
+def test_strata_that_show_no_link_cannot_outvote_one_that_does(model):
     others = [f"K{i}" for i in range(40)]
     frame = cases(("", LINKED // 2), ("X", LINKED // 2), ("Y", FLAT), *((name, FLAT) for name in others))
-    result = analysed(frame, unmeasured=others)
+    result = analysed(frame, unmeasured=others, model=model)
     assert result.posterior["x_causes_y"] > 0.9
     assert result.stratum == ()
     assert result.y_manipulating_x.loc["x1", "y1"] == pytest.approx(0.8, abs=0.01)
@@ -96,20 +101,23 @@ def test_strata_in_which_nothing_varies_do_not_add_up_to_a_link():
     assert analysed(frame, unmeasured=others).posterior == pytest.approx(analysed(cases(("", FLAT))).posterior)
 
 
-def test_an_experiment_counts_in_any_stratum():
-    result = analysed(cases(("Z", LINKED), ("X;Z", LINKED), ("Y;Z", FLAT)))
+@either_model
+def test_an_experiment_counts_in_any_stratum(model):
+    result = analysed(cases(("Z", LINKED), ("X;Z", LINKED), ("Y;Z", FLAT)), model=model)
     assert result.posterior["x_causes_y"] > 0.9
     assert result.stratum == ("Z",)
 
 
 def test_cases_that_set_both_say_nothing():
-    result = analysed(cases(("X;Y", LINKED)))
+    result = analysed(cases(("X;Y", LINKED)), structure_prior="uniform")
     assert list(result.posterior.values()) == pytest.approx([1 / 6] * 6)
     assert result.cases["left_out"] == 200
 
 
 def test_a_constant_variable_says_nothing():
-    assert list(analysed(cases(("", LINKED), ("X", FLAT)), y="Z").posterior.values()) == pytest.approx([1 / 6] * 6)
+    assert list(
+        analysed(cases(("", LINKED), ("X", FLAT)), y="Z", structure_prior="uniform").posterior.values()
+    ) == pytest.approx([1 / 6] * 6)
 
 
 def test_perfect_compliance_is_manipulation():
@@ -124,15 +132,16 @@ def trial(*arms):
     return pd.concat(cases(("", table), M=f"x{arm}") for arm, table in enumerate(arms))
 
 
-def test_who_complies_is_not_taken_for_an_effect():
+@either_model
+def test_who_complies_is_not_taken_for_an_effect(model):
     # Y is the same in both arms, but those who would do well are the ones who take the treatment.
     frame = trial([[500, 500], [0, 0]], [[450, 100], [50, 400]])
-    result = analysed(frame, intent="M=X")
-    assert result.posterior["x_causes_y"] + result.posterior["x_causes_y_confounded"] < 0.05
+    result = analysed(frame, intent="M=X", model=model)
+    assert result.posterior["x_causes_y"] + result.posterior["x_causes_y_confounded"] < {"paper": 0.05}.get(model, 0.25)
     assert result.y_manipulating_x is None
     lower, upper = result.trials[0].bounds.effect[1, 1]
     assert lower < 0 < upper
-    swapped = analysed(frame, "Y", "X", intent="M=X")
+    swapped = analysed(frame, "Y", "X", intent="M=X", model=model)
     assert swapped.posterior["y_causes_x"] == pytest.approx(result.posterior["x_causes_y"])
     assert swapped.trials[0].to_json() == result.trials[0].to_json()
 
@@ -152,7 +161,9 @@ def test_the_vitamin_a_trial_has_the_published_bounds(command, shared):
     result = command(*words, "--counts", "freq")
     assert "-0.1946 to 0.0054" in result.stdout
     assert "meant to take in 23,682 cases" in result.stderr
-    assert pair(words[1], "z", "y", intent="z=x", counts="freq").summary.endswith("; more cases would help.")
+    assert pair(words[1], "z", "y", intent="z=x", counts="freq", model="paper").summary.endswith(
+        "; more cases would help."
+    )
 
 
 def test_pka_causes_erk_in_the_sachs_data(shared):
@@ -191,9 +202,13 @@ def test_names_stay_text_in_a_notebook():
         ({"y": "x"}, "both 'X'"),
         ({"y": "W"}, "'W' is not a variable"),
         ({"hypotheses": 4}, "6 or 3"),
-        ({"ess": 0}, "--ess is 0"),
-        ({"ess": float("nan")}, "--ess is nan"),
-        ({"states": {"X": [f"x{i}" for i in range(51)], "Y": [f"y{i}" for i in range(50)]}}, "2,550 cells"),
+        ({"ess": 0}, "`ess=` is 0"),
+        ({"ess": float("nan")}, "`ess=` is nan"),
+        ({"model": "mine"}, "is 'mine'"),
+        (
+            {"model": "paper", "states": {"X": [f"x{i}" for i in range(51)], "Y": [f"y{i}" for i in range(50)]}},
+            "2,550 cells",
+        ),
     ],
 )
 def test_bad_requests_are_refused(options, message):

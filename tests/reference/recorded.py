@@ -60,7 +60,7 @@ QUESTIONS = {
         for name in ("asia", "sachs")
         for method in ("exact", "mcmc")
     },
-    **{f"pair: {name}": partial(paired, name) for name in INPUTS},
+    **{f"pair: {name}": partial(paired, name, model="paper") for name in INPUTS},
 }
 
 if __name__ == "__main__":

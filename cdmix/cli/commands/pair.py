@@ -18,11 +18,13 @@ from cdmix.cli.output import show
     show_default=True,
     help="3 is the paper's set, which assumes no hidden common cause.",
 )
+@click.option("--model", type=click.Choice(["default", "paper"]), default="default", help="paper is Cooper and Yoo's.")
+@click.option("--structure-prior", type=click.Choice(["sparse", "uniform"]), help="[default: sparse; paper: uniform]")
 @ess_option
 @json_option
 @with_source
 def pair(
-    paths: tuple[str, ...], options: dict[str, Any], x: str, y: str, hypotheses: str, ess: float, as_json: bool
+    paths: tuple[str, ...], options: dict[str, Any], x: str, y: str, hypotheses: str, as_json: bool, **settings: Any
 ) -> None:
     """Weigh whether X causes Y, Y causes X, or they share a hidden cause.
 
@@ -36,5 +38,5 @@ def pair(
     """
     from cdmix.api import pair as pair_analysis
 
-    result = pair_analysis.pair(paths, x, y, hypotheses=int(hypotheses), ess=ess, **options)
+    result = pair_analysis.pair(paths, x, y, hypotheses=int(hypotheses), **settings, **options)
     show(result, as_json)

@@ -1,4 +1,4 @@
-"""The posterior over a pair's relations from all its strata, and predictions for the first."""
+"""A pair under the paper's model: the posterior from all its strata, and predictions for the first."""
 
 import logging
 import math
@@ -8,22 +8,24 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from cdmix.networks.relations import RELATIONS
-from cdmix.posteriors.pair.confounded.evidence import Confounded, doubt
+from cdmix.posteriors.pair.confounded.evidence import MOST_CELLS, Confounded, doubt
 from cdmix.posteriors.pair.six_hypotheses import TOLERANCE, averaged_predictions, closed_forms
-from cdmix.posteriors.pair.strata import Strata
+from cdmix.posteriors.pair.strata import Strata, over_strata
 from cdmix.posteriors.pair.three_hypotheses import PairBelief, PairCounts
 from cdmix.runtime.arrays import Floats
-
-# The prior probability that manipulating other variables, such as a mediator, cut the pair's link. Without it, each
-# stratum that is too small to show a real link would count against one, without limit.
-LINK_CUT = 0.1
+from cdmix.runtime.errors import InputError
 
 _UNRELATED = RELATIONS.index("unrelated")
 _AIM = TOLERANCE / 2  # One pair can afford more care than a study's million.
 
 
-def pair_belief(strata: Strata, allowed: list[bool], ess: float) -> PairBelief:
-    """Weigh the RELATIONS that are `allowed`, under equal priors."""
+def paper_belief(strata: Strata, log_prior: Floats, ess: float) -> PairBelief:
+    hidden = np.isfinite(log_prior[-1])
+    if hidden and (cells := strata.observed[0].size) > MOST_CELLS:
+        raise InputError(
+            f"the pair's table has {cells:,} cells, and the paper's model allows {MOST_CELLS:,} under six hypotheses. "
+            "Merge some states, or use `hypotheses=3` or `model='default'`."
+        )
     kept = _informative(strata)
     counts = PairCounts(strata.observed[kept], strata.x_manipulated[kept], strata.y_manipulated[kept])
     # Who complies may be confounded with the outcome, so the state that a case took is not used.
@@ -31,15 +33,11 @@ def pair_belief(strata: Strata, allowed: list[bool], ess: float) -> PairBelief:
         None if t is None else t[kept].sum(axis=2) for t in (strata.x_assigned, strata.y_assigned)
     )
     closed = closed_forms(counts, ess, x_assigned, y_assigned)
-    prior = np.where(allowed, 0, -np.inf)
 
     def log_weights(confounded: Floats) -> Floats:
-        evidence = np.vstack([closed, confounded])
-        others = evidence[:, 1:].sum(axis=1)
-        linked = np.logaddexp(math.log1p(-LINK_CUT) + others, math.log(LINK_CUT) + others[_UNRELATED])
-        return np.asarray(prior + evidence[:, 0] + linked)
+        return log_prior + over_strata(np.vstack([closed, confounded]))
 
-    if not allowed[-1]:
+    if not hidden:
         weights, joint = log_weights(closed[_UNRELATED]), np.ones(counts.observed.shape[1:])
     else:
         x_alone, y_alone = counts.y_manipulated.sum(axis=2), counts.x_manipulated.sum(axis=1)

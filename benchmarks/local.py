@@ -25,9 +25,9 @@ from timing import CDMIX, process_cost
 
 import cdmix
 from cdmix.constraint.local.skeleton import LocalSkeleton
+from cdmix.constraint.preparation import prepared_test
 from cdmix.constraint.settings import Settings
 from cdmix.counting.expansion import expanded
-from cdmix.independence.factory import independence_test
 
 TEST = 'test = "mi-adf", alpha = 0.01'
 MMHC = f'mmhc(d, restrict.args = list({TEST}), maximize.args = list(score = "bde", iss = 1))'
@@ -44,7 +44,7 @@ def pairs(edges):
 def skeleton(data, heuristic):
     """MMHC's first step. Like bnlearn's functions, it orients nothing."""
     settings, names = Settings(cdmix.Knowledge().constraints(data)), data.variables
-    found = LocalSkeleton(independence_test(data), settings, heuristic)
+    found = LocalSkeleton(prepared_test(data, settings), settings, heuristic)
     found.explore_all()
     return [(names[x], names[y]) for x in range(len(names)) for y in found.adjacent(x) + found.untested[x]]
 

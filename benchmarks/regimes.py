@@ -11,15 +11,15 @@ import numpy as np
 import cdmix
 from cdmix.constraint.skeleton import find_skeleton
 from cdmix.data.dataset import Dataset
-from cdmix.independence.g_squared.test import GSquared
 from cdmix.networks.sampling import draw_cases
+from tests.reference.g_squared import g_squared
 from tests.reference.oracle import OneAtATime
 
 
-def as_observed(data: Dataset, rows=slice(None)) -> GSquared:
+def as_observed(data: Dataset, rows=slice(None)):
     """The plain test, with the regime as one more variable, the last."""
     codes = dict(zip(data.variables, data.codes[:, rows], strict=True)) | {"~regime": data.regime[rows]}
-    return GSquared(Dataset(data.states | {"~regime": list(map(str, data.regimes))}, codes))
+    return g_squared(Dataset(data.states | {"~regime": list(map(str, data.regimes))}, codes))
 
 
 class Pooled(OneAtATime):
@@ -59,7 +59,7 @@ def designs(network, rng) -> dict[str, list]:
 
 
 def main(seeds: int = 3) -> None:
-    ways = {"pooled": Pooled, "stratified": Stratified, "either side": FromEitherSide, "cdmix": GSquared}
+    ways = {"pooled": Pooled, "stratified": Stratified, "either side": FromEitherSide, "cdmix": g_squared}
     errors = defaultdict(list)
     for network in map(cdmix.load_network, ["alarm", "insurance", "child"]):
         truth = {frozenset((cause, effect)) for effect, causes in network.parents.items() for cause in causes}

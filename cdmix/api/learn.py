@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from cdmix.api.learn_methods import METHODS
-from cdmix.constraint.settings import Settings
+from cdmix.constraint.settings import MODELS, Settings
 from cdmix.counting.expansion import quickest_to_count
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import equivalence_class, untested_notes
@@ -28,6 +28,7 @@ def learn(
     data: Source,
     *,
     method: str = "auto",
+    model: str = "default",
     dag: bool = False,
     knowledge: KnowledgeSource = None,
     max_parents: int | None = None,
@@ -46,6 +47,7 @@ def learn(
     docs/learn.md says which settings each method takes. Further keywords go to `read`.
     """
     method = find_name(str(method), METHODS, "a method")
+    model = find_name(str(model), MODELS, "a model")
     seed = Settings.seed if seed is None else seed
     given = {"ess": ess, "alpha": alpha, "max_conditioning": max_conditioning, "restarts": restarts, "effort": effort}
     chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
@@ -57,7 +59,7 @@ def learn(
     known, data = read_knowledge(knowledge), quickest_to_count(read(data, **options))
     constraints = known.constraints(data, max_parents)
     searched = without_idle_arcs(constraints, data) if METHODS[method].scored else constraints
-    settings = Settings(searched, seed=seed, threads=thread_count(jobs), progress=progress, **chosen)
+    settings = Settings(searched, model, seed=seed, threads=thread_count(jobs), progress=progress, **chosen)
     graph: Graph = getattr(import_module(f"cdmix.{METHODS[method].home}"), f"learn_{method}")(data, settings)
     notes = (
         *graph.notes,

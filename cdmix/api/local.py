@@ -7,9 +7,9 @@ from cdmix.constraint.local.blanket import find_neighbourhood
 from cdmix.constraint.local.result import Neighbourhood
 from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.local.variants import LOCAL_METHODS
-from cdmix.constraint.settings import Settings
+from cdmix.constraint.preparation import copies_in, prepared_test
+from cdmix.constraint.settings import MODELS, Settings
 from cdmix.graphs.equivalence import untested_notes
-from cdmix.independence.factory import independence_test
 from cdmix.io.data import Source, read
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.names import find_name
@@ -24,6 +24,7 @@ def local(
     target: str,
     *,
     method: str = "mmpc",
+    model: str = "default",
     alpha: float = 0.01,
     max_conditioning: int | None = None,
     knowledge: KnowledgeSource = None,
@@ -38,21 +39,25 @@ def local(
     docs/local.md has the details. Further keywords go to `read`.
     """
     method = find_name(str(method), LOCAL_METHODS, "a local method")
+    model = find_name(str(model), MODELS, "a model")
     alpha = Settings.alpha if alpha is None else alpha
     seed = Settings.seed if seed is None else seed
     check_settings(alpha=alpha, max_conditioning=max_conditioning, seed=seed)
     threads, known, data = thread_count(jobs), read_knowledge(knowledge), read(data, **options)
     target = data.find(str(target))
-    settings = Settings(known.constraints(data), alpha=alpha, max_conditioning=max_conditioning, threads=threads)
+    settings = Settings(
+        known.constraints(data), model=model, alpha=alpha, max_conditioning=max_conditioning, threads=threads
+    )
 
     # A loop over targets would repeat most of the searches, so the latest stay with the data. They are taken out while
     # in use, so that no other thread shares them, and an interrupted search is not kept.
     heuristic = LOCAL_METHODS[method].heuristic
-    key = heuristic, alpha, max_conditioning, threads, known.required, known.forbidden, known.tiers
+    node, knows = data.index[target], (known.required, known.forbidden, known.tiers)
+    key = heuristic, model, alpha, max_conditioning, threads, knows, copies_in(data, settings, node)
     last_key, skeleton = data.memo.pop("local", (None, None))
     if key != last_key:
-        skeleton = LocalSkeleton(independence_test(data, threads).remembering(), settings, heuristic)
-    found = find_neighbourhood(skeleton, data.index[target], method, stage(progress, 0, 0.8))
+        skeleton = LocalSkeleton(prepared_test(data, settings, node).remembering(), settings, heuristic)
+    found = find_neighbourhood(skeleton, node, method, stage(progress, 0, 0.8))
     data.memo["local"] = key, skeleton
     if LOCAL_METHODS[method].wrapper:
         from cdmix.constraint.local.wrapper import prune  # scikit-learn takes a second to import.
@@ -60,5 +65,5 @@ def local(
         found = prune(found, data, seed, stage(progress, 0.8, 1))
     stage(progress, 0, 1)(1, 1)
     always_set = untested_notes([name for name in names if name == target] for names in data.targets)
-    notes = (*found.notes, *always_set, *compliance_notes(data))
+    notes = (*found.notes, *always_set, *(compliance_notes(data) if model == "paper" else ()))
     return replace(found, targets=data.targets, intents=tuple(data.intents.items()), notes=notes)

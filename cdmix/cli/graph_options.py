@@ -17,3 +17,9 @@ graph_output_option = click.option(
     metavar="FILE",
     help="Write the graph: .json, .csv, .dot, .graphml, .dagitty, .svg, .png, or .bif for a DAG.",
 )
+model_option = click.option(
+    "--model",
+    type=click.Choice(["default", "paper"], case_sensitive=False),
+    default="default",
+    help="paper is Cooper & Yoo's model: manipulations always work, and all cases come from one population.",
+)

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from cdmix.graphs.knowledge import NO_TIER, Constraints
-from cdmix.independence.protocol import Context, IndependenceTest
+from cdmix.independence.design import Context
+from cdmix.independence.protocol import IndependenceTest
 
 
 def no_constraints(test: IndependenceTest) -> Constraints:
@@ -29,8 +30,14 @@ def manipulated(test: IndependenceTest) -> list[int]:
 
 def sole_target(test: IndependenceTest, context: Context) -> int | None:
     """The variable through which alone the context acts, if there is one and it was measured."""
-    name, *others = context.targets
-    return None if others or name not in test.variables else test.variables.index(name)
+    if context.unknown or len(context.targets) != 1 or (name := min(context.targets)) not in test.variables:
+        return None
+    return test.variables.index(name)
+
+
+def treatments(test: IndependenceTest, known: Constraints) -> set[int]:
+    """The variables at which a collider shows nothing: whatever decides who complies may affect the outcome too."""
+    return set() if test.model == "paper" else set(known.intents.values())
 
 
 def with_unseen_causes(test: IndependenceTest, alpha: float) -> set[int]:

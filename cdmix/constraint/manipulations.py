@@ -6,7 +6,9 @@ Each arc rests on a dependence that was found. That a small experiment showed no
 import math
 from collections import Counter
 
+from cdmix.constraint.randomising import effects_of_setting
 from cdmix.constraint.skeleton import Skeleton
+from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.meek import Arc
 from cdmix.independence.protocol import SepsetQuery
 
@@ -22,14 +24,24 @@ def arcs_from_manipulations(skeleton: Skeleton) -> set[Arc]:
 
 def _from_randomising(skeleton: Skeleton) -> dict[Arc, float]:
     """x -> y and its log p-value, where y depends on its neighbour x in the cases that set x, or every case did."""
-    test, log_alpha = skeleton.test, math.log(skeleton.alpha)
+    test = skeleton.test
     regimes_with = Counter(name for regime in test.regimes for name in regime)
     arcs: dict[Arc, float] = {}
     for x, adjacent in skeleton.adjacent.items():
         if regimes_with[name := test.variables[x]] and (neighbours := sorted(adjacent)):
+            effects = effects_of_setting(test, x, neighbours, skeleton.alpha)
             always = regimes_with[name] == len(test.regimes)
-            log_ps = test.where_set(x).log_ps(x, neighbours)
-            arcs |= {(x, y): log_p for y, log_p in zip(neighbours, log_ps, strict=True) if always or log_p <= log_alpha}
+            arcs |= {(x, y): effects.get(y, 0) for y in (neighbours if always else effects)}
+    return arcs
+
+
+def arcs_from_assignment(skeleton: Skeleton, known: Constraints) -> set[Arc]:
+    """x -> y, where x's neighbour y depends on the intent, which acts through x alone."""
+    arcs = set()
+    for intent, x in known.intents.items() if skeleton.test.model != "paper" else ():
+        others = sorted(skeleton.adjacent.get(x, set()) - known.intents.keys())
+        log_ps = zip(others, skeleton.test.log_ps(intent, others), strict=True)
+        arcs |= {(x, y) for y, log_p in log_ps if log_p <= math.log(skeleton.alpha)}
     return arcs
 
 
@@ -45,9 +57,9 @@ def _from_invariance(skeleton: Skeleton, settled: set[frozenset[int]]) -> set[Ar
     trials = [
         (len(place) + k, place[name], y)
         for k, context in enumerate(test.contexts)
-        for name in sorted((context.regime ^ context.baseline).intersection(place))
+        for name in sorted((context.regime.targets ^ context.baseline.targets).intersection(place))
         for y in pools.get(place[name], ())
-        if test.variables[y] not in context.regime and test.variables[y] not in context.baseline
+        if test.variables[y] not in context.targets
         if y in pools and frozenset((place[name], y)) not in settled
     ]
     searches = [SepsetQuery(indicator, y, pools[y], largest=skeleton.largest_from(y)) for indicator, _, y in trials]

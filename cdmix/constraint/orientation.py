@@ -6,7 +6,8 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 from typing import Literal, NamedTuple
 
-from cdmix.constraint.manipulations import arcs_from_manipulations
+from cdmix.constraint.ancestry import treatments
+from cdmix.constraint.manipulations import arcs_from_assignment, arcs_from_manipulations
 from cdmix.constraint.separation import Separations, Triple
 from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.meek import Arc, PartialGraph, apply_rules
@@ -111,12 +112,14 @@ def orient(
     from_forbidden = {(a, b) for a, b in arcs if (b, a) in known.forbidden}.difference(known.required)
     orientation.offer(arcs - from_forbidden, "knowledge")
     orientation.offer(from_forbidden, "knowledge")
-    orientation.offer(arcs_from_manipulations(separations.skeleton) & either_way, "manipulations")
+    skeleton, untrusted = separations.skeleton, treatments(separations.skeleton.test, known)
+    shown = arcs_from_manipulations(skeleton) | arcs_from_assignment(skeleton, known)
+    orientation.offer(shown & either_way, "manipulations")
     separations.judge(triples)
     into_colliders = []
     for x, z, y in triples:
         found = [arc for arc in ((x, z), (y, z)) if arc in either_way]
-        if (x, z, y) in separations.colliders and _paths_would_show(separations.skeleton.test, (x, z, y)):
+        if (x, z, y) in separations.colliders and z not in untrusted and _paths_would_show(skeleton.test, (x, z, y)):
             # A collider is one finding. If better evidence reverses one of its arcs, nothing supports the other.
             overruled = [orientation.overruled(arc, "colliders") for arc in found]
             into_colliders += [] if any(overruled) else found

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from cdmix.constraint.orientation import Orientation, orient
+from cdmix.constraint.preparation import certain_edges, prepared_test
 from cdmix.constraint.separation import Separations
 from cdmix.constraint.settings import Settings
 from cdmix.constraint.skeleton import Skeleton, find_skeleton
@@ -12,13 +14,13 @@ from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import untested_notes
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Constraints
-from cdmix.independence.factory import independence_test
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
 
 
 def learn_pc(data: Dataset, settings: Settings) -> Graph:
-    return pc(independence_test(data, settings.threads), settings)
+    graph = pc(prepared_test(data, settings), settings)
+    return replace(graph, targets=data.targets or ((),))
 
 
 def pc(test: IndependenceTest, settings: Settings) -> Graph:
@@ -61,7 +63,7 @@ def _skeleton(test: IndependenceTest, settings: Settings) -> Skeleton:
         test,
         settings.alpha,
         max_conditioning=min(limits, default=None),
-        required=known.required,
+        required=certain_edges(test, settings.alpha, known),
         excludes=excludes if restricted else None,
         separators=separators if restricted else None,
         progress=settings.progress,

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from cdmix.graphs.knowledge import Constraints
 from cdmix.runtime.progress import Progress, no_progress
 
+MODELS = ("default", "paper")
+
 
 @dataclass(frozen=True)
 class Settings:

@@ -8,9 +8,11 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from itertools import compress, count
 
 import numpy as np
 
+from cdmix.constraint.preparation import copy_notes
 from cdmix.independence.protocol import MOST_GIVEN, IndependenceTest, SepsetQuery
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed
@@ -22,7 +24,10 @@ Pools = list[list[int]]
 # A variable with d neighbours has 2^d sets of them. Unless told how far to go, the search leaves a variable's
 # neighbours alone once it has tried every pair, and a size offers more sets than this.
 MOST_SUBSETS = 10_000
-_ALWAYS_TRIED = 2
+_ALWAYS_TRIED, _HUB = 2, 10
+# Where the pairs alone would take more tests than this, as under one hidden cause of all, the sets of each size are
+# drawn from as many of a variable's strongest neighbours as give a few.
+MOST_TESTS, _FEW_SUBSETS = 20_000_000, 30
 MOST_ASSOCIATED = 5_000_000  # Pairs. Each takes some 500 bytes and hundreds of tests.
 
 
@@ -37,6 +42,7 @@ class Skeleton:
     untested: list[Pair] = field(default_factory=list)  # Edges whose tests ended for lack of cases.
     # Each variable's neighbours by those edges that had too few cases even for the empty set.
     never_tested: defaultdict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    dense: bool = False  # Whether so many pairs were associated that sets drew on the strongest neighbours only.
     _crowded: dict[int, int] = field(default_factory=dict)  # The first size of set that a variable had too many of.
     _pools: list[Pools] = field(default_factory=list)  # For each size from 1.
     _removed_at: dict[Pair, int] = field(default_factory=dict)  # Pairs that the empty set separates are left out.
@@ -59,6 +65,8 @@ class Skeleton:
         """The size up to which a further search may try all sets of the node's neighbours."""
         if self.max_conditioning is not None:
             return self.max_conditioning
+        if self.dense:
+            return 1
         return _ALWAYS_TRIED if _too_many(len(self.adjacent[node]), MOST_GIVEN) else MOST_GIVEN
 
     def separating_sets(self, pairs: Iterable[Pair]) -> dict[Pair, tuple[int, ...] | None]:
@@ -70,7 +78,9 @@ class Skeleton:
         sets: dict[Pair, tuple[int, ...] | None] = dict.fromkeys(pairs, ())
         queries = []
         for x, y in sets:
-            if size := self._removed_at.get((x, y)):
+            if y in self.never_tested.get(x, ()):
+                sets[x, y] = None
+            elif size := self._removed_at.get((x, y)):
                 pools = self._pools[size - 1]
                 queries.append(SepsetQuery(x, y, pools[x], pools[y], (), size, size))
             elif (x, y) in self._excluded:
@@ -82,16 +92,21 @@ class Skeleton:
 
     def untested_edges(self) -> list[list[str]]:
         names = self.test.variables
-        return [[names[x], names[y]] for x, y in self.untested if y in self.adjacent[x]]
+        return [[names[x], names[y]] for x, y in self.untested if y in self.adjacent[x] or y in self.never_tested[x]]
 
     def notes(self) -> list[str]:
-        notes = []
-        if edges := [" -- ".join(ends) for ends in self.untested_edges()]:
+        names, notes = self.test.variables, copy_notes(self.test)
+        if unknown := sum(y in self.never_tested[x] and y not in self.adjacent[x] for x, y in self.untested):
+            notes.append(
+                f"There were too few cases to test {unknown:,} pair{'s' * (unknown > 1)} of variables, so no edge is "
+                "claimed there. Add cases or merge states. The JSON lists them as untested."
+            )
+        if edges := [f"{names[x]} -- {names[y]}" for x, y in self.untested if y in self.adjacent[x]]:
             notes.append(f"There were too few cases to finish testing {listed(edges)}. Such an edge is kept.")
         if self._crowded:
-            names = listed([self.test.variables[node] for node in sorted(self._crowded)])
+            crowded = listed([names[node] for node in sorted(self._crowded)])
             notes.append(
-                f"Some sets of {min(self._crowded.values())} or more neighbours of {names} were too many to try, "
+                f"Some sets of {min(self._crowded.values())} or more neighbours of {crowded} were too many to try, "
                 "so some edges there may be indirect. Give `max_conditioning=` to try them."
             )
         return notes
@@ -137,13 +152,21 @@ def find_skeleton(
         pools = neighbours
         if separators:
             pools = [[member for member in pool if separators(member, node)] for node, pool in enumerate(pools)]
-        if max_conditioning is None and size > _ALWAYS_TRIED:
-            pools = _uncrowded(pools, {node for pair in undecided for node in pair}, size, skeleton._crowded)
+        if max_conditioning is None and size == _ALWAYS_TRIED and test.model != "paper":
+            skeleton.dense = sum(math.comb(len(pools[node]), size) for pair in undecided for node in pair) > MOST_TESTS
+        if max_conditioning is None and (skeleton.dense or size > _ALWAYS_TRIED):
+            pools = _uncrowded(pools, {node for pair in undecided for node in pair}, size, skeleton)
         skeleton._pools.append(pools)
         undecided = [(x, y) for x, y in undecided if _offers(pools[x], y, size) or _offers(pools[y], x, size)]
         if not undecided:
             break
-        queries = [SepsetQuery(x, y, pools[x], pools[y], (), size, size) for x, y in undecided]
+        if size > _ALWAYS_TRIED and max_conditioning is None and test.model != "paper":
+            sides = [[_worth_trying(test, pools[a], a, b, alpha) for a, b in ((x, y), (y, x))] for x, y in undecided]
+            offered = [max(map(len, both)) >= size for both in sides]
+            undecided, sides = list(compress(undecided, offered)), list(compress(sides, offered))
+        else:
+            sides = [[pools[x], pools[y]] for x, y in undecided]
+        queries = [SepsetQuery(x, y, a, b, (), size, size) for (x, y), (a, b) in zip(undecided, sides, strict=True)]
         answers = test.search(queries, alpha, first=True, progress=_stage(progress, size))
         # A neighbour with too many states to test against is tried on its own, but would swamp any larger set.
         dropped = never_tested.copy() if size == 1 else []
@@ -157,10 +180,19 @@ def find_skeleton(
         neighbours = _without(neighbours, dropped)
     skeleton.adjacent = {node: set(others) for node, others in enumerate(neighbours)}
     for node, others in skeleton.never_tested.items():
-        skeleton.adjacent[node] |= others
+        kept_untested = others if test.model == "paper" else set()
+        skeleton.adjacent[node] = skeleton.adjacent[node] - others | kept_untested
     skeleton.untested.sort()
     stage(progress, 0, 1)(1, 1)
     return skeleton
+
+
+def _worth_trying(test: IndependenceTest, pool: list[int], x: int, y: int, alpha: float) -> list[int]:
+    """If x's parents separate it from y, then given x, y depends on each. Most of a hub's children can so be spared."""
+    others = [member for member in pool if member != y]
+    if len(others) < _HUB:
+        return others
+    return list(compress(others, ~(test.log_ps(y, others, [x]) > math.log(alpha))))
 
 
 def _partners(pairs: list[Pair]) -> defaultdict[int, set[int]]:
@@ -182,13 +214,14 @@ def _offers(pool: list[int], other_end: int, size: int) -> bool:
     return len(pool) > size or (len(pool) == size and other_end not in pool)
 
 
-def _uncrowded(neighbours: Pools, active: set[int], size: int, crowded: dict[int, int]) -> Pools:
-    """The pools, emptied where they have too many subsets. `crowded` gets the first size that each of those missed."""
+def _uncrowded(neighbours: Pools, active: set[int], size: int, skeleton: Skeleton) -> Pools:
+    """The pools, cut down where they have too many subsets. The skeleton notes the first size at which each was."""
     pools = neighbours.copy()
+    strongest = next(members for members in count(size) if math.comb(members + 1, size) > _FEW_SUBSETS)
     for node in active:
-        if _too_many(max(len(pools[node]) - 1, 0), size):
-            crowded.setdefault(node, size)
-            pools[node] = []
+        if len(pools[node]) > strongest if skeleton.dense else _too_many(max(len(pools[node]) - 1, 0), size):
+            skeleton._crowded.setdefault(node, size)
+            pools[node] = pools[node][: strongest if skeleton.dense else 0]
     return pools
 
 

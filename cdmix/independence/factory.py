@@ -2,10 +2,11 @@
 
 from cdmix.counting.expansion import quickest_to_count
 from cdmix.data.dataset import Dataset
+from cdmix.independence.design import Design
 from cdmix.independence.g_squared.test import GSquared
 from cdmix.independence.protocol import IndependenceTest
 
 
-def independence_test(data: Dataset, threads: int = 1) -> IndependenceTest:
+def independence_test(data: Dataset, model: str, threads: int = 1) -> IndependenceTest:
     """The test that suits the data."""
-    return GSquared(quickest_to_count(data), threads, observed_first=True)
+    return GSquared(Design.of(quickest_to_count(data), model), threads, observed_first=True)

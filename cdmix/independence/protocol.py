@@ -22,34 +22,18 @@ NaN fails both comparisons, so write the one for which you need evidence. A cons
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
+from copy import copy
 from itertools import combinations
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from cdmix.independence.design import Context, Design, contexts_of
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.progress import Progress, no_progress
 
 MOST_GIVEN = 64  # No conditioning set is larger.
 MOST_UNTESTABLE = 1024  # The sets with too few cases that a search remembers for one query.
-
-
-class Context(NamedTuple):
-    """A regime, and the one that it is compared with. Either may name variables that were not kept."""
-
-    regime: frozenset[str]
-    baseline: frozenset[str]  # Empty, if there are observed cases.
-
-    @property
-    def targets(self) -> frozenset[str]:
-        """The indicator's children. A variable that both regimes set may have been set differently."""
-        return self.regime | self.baseline
-
-
-def contexts_of(cases: Mapping[frozenset[str], int]) -> tuple[Context, ...]:
-    """Each regime but the baseline, which is the one with the fewest targets, and then the most cases."""
-    baseline = min(cases, key=lambda regime: (len(regime), -cases[regime], sorted(regime)), default=frozenset())
-    return tuple(Context(regime, baseline) for regime in cases if regime != baseline)
 
 
 class SepsetQuery(NamedTuple):
@@ -107,23 +91,34 @@ class Swept(NamedTuple):
 
 
 class IndependenceTest(ABC):
-    """A test needs only `log_ps` and `where_set`. The other calls ask for much at once, so that it may override them.
+    """A test needs only `log_ps`. The other calls ask for much at once, so that it may override them to be quicker.
 
     Call from one thread only.
     """
 
     variables: tuple[str, ...]
-    regimes: tuple[frozenset[str], ...]  # The targets of those that have cases. Some may not have been measured.
+    regimes: Mapping[frozenset[str], int]  # The cases with each set of targets, some perhaps not measured.
     contexts: tuple[Context, ...]
+    model: str
+    balanced: frozenset[str]  # See `Design`.
+    copies: Mapping[int, int] = {}  # Variables that were made constant, each with the one that it repeated.
+    scope: tuple[int, bool] | None = None  # The arguments of `where_set`, which `log_ps` must honour.
     _answers: dict[Hashable, Sepset] | None = None
+
+    def __init__(self, design: Design) -> None:
+        self.variables, self.model, self.balanced = design.data.variables, design.model, design.balanced
+        self.regimes, self.contexts = design.cases_by_targets, contexts_of(design.cases)
 
     @abstractmethod
     def log_ps(self, x: int, candidates: Sequence[int] | Ints, given: Sequence[int] = ()) -> Floats:
         """A node against each of some variables, none of which is x or in `given`."""
 
-    @abstractmethod
-    def where_set(self, variable: int) -> Self:
-        """The test on only those cases that manipulated the variable. It has no contexts, and remembers nothing."""
+    def where_set(self, variable: int, was_set: bool = True) -> Self:
+        """The test on only those cases that manipulated the variable, or that did not. It has no contexts."""
+        view, name = copy(self), self.variables[variable]
+        view.regimes = {targets: cases for targets, cases in self.regimes.items() if (name in targets) == was_set}
+        view.scope, view.contexts, view._answers = (variable, was_set), (), None
+        return view
 
     def log_p(self, x: int, y: int, given: Sequence[int] = ()) -> float:
         return float(self.log_ps(max(x, y), [min(x, y)], given)[0])

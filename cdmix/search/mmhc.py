@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from cdmix.constraint.local.skeleton import LocalSkeleton
+from cdmix.constraint.preparation import prepared_test
 from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
-from cdmix.independence.factory import independence_test
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.progress import stage
@@ -28,7 +28,7 @@ def learn_mmhc(data: Dataset, settings: Settings) -> Graph:
 
 def _skeleton(data: Dataset, settings: Settings) -> list[list[int]]:
     """A pair that has too few cases for a test is left for the score to judge."""
-    test = independence_test(data, settings.threads)
+    test = prepared_test(data, settings)
     _check_size(test, settings.alpha)
     found = LocalSkeleton(test, settings)
     found.explore_all(stage(settings.progress, 0, 0.8))

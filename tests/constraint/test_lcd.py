@@ -11,10 +11,10 @@ import cdmix
 from cdmix.api.simulate import simulate
 from cdmix.constraint.lcd import lcd
 from cdmix.graphs.graph import Graph, causal_order
-from cdmix.independence.g_squared.test import GSquared
 from tests.constraint.test_fci import TABLES, constraints_of, oracle_of, shown
 from tests.reference.ancestral import false_marks
 from tests.reference.dags import random_dag, random_targets
+from tests.reference.g_squared import g_squared
 from tests.reference.oracle import Oracle
 
 
@@ -98,7 +98,10 @@ def test_independent_variables_give_no_claims():
 def test_each_finding_lists_tests_that_can_be_repeated(command, tmp_path):
     (tmp_path / "known.yaml").write_text("tiers: [[A], [B, C]]")
     words = "learn", TABLES / "chain_exact.csv", "--method", "lcd", "--knowledge", "known.yaml"
-    result, test = json.loads(command(*words, "--json").stdout), GSquared(cdmix.read(TABLES / "chain_exact.csv"))
+    result, test = (
+        json.loads(command(*words, "--json").stdout),
+        g_squared(cdmix.read(TABLES / "chain_exact.csv"), model="default"),
+    )
     assert result["kind"] == "ancestral"
     assert [f["rule"] for f in result["findings"]] == ["no causes", "no causes", "rule 1"]
     for listed in result["findings"][-1]["tests"]:

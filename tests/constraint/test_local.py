@@ -21,9 +21,9 @@ from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.local.variants import LOCAL_METHODS
 from cdmix.constraint.local.wrapper import prune
 from cdmix.constraint.settings import Settings
-from cdmix.independence.g_squared.test import GSquared
 from cdmix.independence.protocol import IndependenceTest, Sweep
 from tests.reference.dags import random_dag, random_network
+from tests.reference.g_squared import g_squared
 from tests.reference.local import candidates
 
 
@@ -52,7 +52,7 @@ def chain():
 def test_searches_in_lockstep_agree_with_the_published_algorithms(heuristic):
     rng = random.Random(0)
     for seed in range(15):
-        test = GSquared(random_network(rng, random_dag(rng, 7), most_states=2).sample(2000, seed=seed))
+        test = g_squared(random_network(rng, random_dag(rng, 7), most_states=2).sample(2000, seed=seed))
         associated = {}
         for x in range(7):
             ranked = sorted((test.log_p(x, y), y) for y in range(7) if y != x)
@@ -94,9 +94,9 @@ def test_compiled_sweeps_agree_with_one_test_at_a_time(alarm, monkeypatch):
     rng, answers = random.Random(0), []
     for data in kinds_of_data(alarm):
         sweeps = list(random_sweeps(rng))
-        plain = IndependenceTest.sweep(GSquared(data), sweeps, 0.01)
+        plain = IndependenceTest.sweep(g_squared(data), sweeps, 0.01)
         for threads in 1, 2:
-            assert_same_answers(plain, GSquared(data, threads).sweep(sweeps, 0.01))
+            assert_same_answers(plain, g_squared(data, threads).sweep(sweeps, 0.01))
         answers += [pair for swept in plain for pair in zip(*swept, strict=True)]
     outcomes = Counter("untestable" if untestable else log_p > math.log(0.01) for log_p, untestable in answers)
     assert min(outcomes["untestable"], outcomes[True], outcomes[False]) > 100
@@ -105,7 +105,7 @@ def test_compiled_sweeps_agree_with_one_test_at_a_time(alarm, monkeypatch):
 def test_a_sweep_lets_clear_dependence_in_the_observed_cases_stand(alarm):
     frame = cdmix.simulate(alarm, observe=2000, manipulate={"LVEDVOLUME": 500}).select(alarm.variables[:12]).to_frame()
     data = cdmix.read(frame)
-    mixed, observed = GSquared(data), GSquared(cdmix.read(frame[frame.manipulated == ""]))
+    mixed, observed = g_squared(data), g_squared(cdmix.read(frame[frame.manipulated == ""]))
 
     def log_ps(*question):
         first = observed.log_ps(*question)
@@ -115,7 +115,7 @@ def test_a_sweep_lets_clear_dependence_in_the_observed_cases_stand(alarm):
     in_turn = copy(mixed)
     in_turn.log_ps = log_ps
     plain = IndependenceTest.sweep(in_turn, sweeps, 0.01)
-    assert_same_answers(plain, GSquared(data, observed_first=True).sweep(sweeps, 0.01))
+    assert_same_answers(plain, g_squared(data, observed_first=True).sweep(sweeps, 0.01))
     assert plain != mixed.sweep(sweeps, 0.01)
 
 
@@ -151,7 +151,7 @@ def test_the_screen_is_benjamini_and_hochbergs_rule():
 
 
 def test_exploring_one_variable_finds_what_exploring_all_does(cases):
-    one, every = (LocalSkeleton(GSquared(cases), Settings(cdmix.Knowledge().constraints(cases))) for _ in range(2))
+    one, every = (LocalSkeleton(g_squared(cases), Settings(cdmix.Knowledge().constraints(cases))) for _ in range(2))
     every.explore_all()
     for x in range(37):
         one.explore([x])
@@ -200,7 +200,7 @@ def test_too_few_cases_are_not_evidence_of_independence():
     few = frame_of(A=[0, 1, 0, 1], B=[0, 0, 1, 1], K=[0, 0, 0, 0])
     for method in LOCAL_METHODS:
         found = local(few, "A", method=method)
-        assert found.variables == ("B",)
+        assert (found.variables, local(few, "A", method=method, model="paper").variables) == ((), ("B",))
         assert "too few cases" in found.notes[0]
     assert local(few, "K").variables == ()
 
@@ -295,4 +295,6 @@ def test_bad_requests_are_refused(command, chain, tmp_path, words, message):
 def test_mmhc_refuses_pairs_that_would_not_fit_in_memory(column, message):
     names = [f"X{i}" for i in range(8000)]
     with pytest.raises(cdmix.InputError, match=message):
-        cdmix.learn(cdmix.Dataset(dict.fromkeys(names, "abc"), dict.fromkeys(names, column)), method="mmhc")
+        cdmix.learn(
+            cdmix.Dataset(dict.fromkeys(names, "abc"), dict.fromkeys(names, column)), method="mmhc", model="paper"
+        )

@@ -194,9 +194,10 @@ def test_a_variable_set_in_every_case_has_untested_causes():
     assert (text(found), found.notes) == ("B -> C", ("B was manipulated in every case, so its causes are untested.",))
 
 
-def test_few_cases_keep_an_edge_but_a_constant_has_none():
-    found = learn(dataset({"A": [0, 0, 1, 1], "B": [0, 1, 0, 1], "C": [0, 0, 0, 0]}))
-    assert (text(found), found.details["untested"]) == ("A -- B", [["A", "B"]])
+@pytest.mark.parametrize(("model", "edges"), [("default", ""), ("paper", "A -- B")])
+def test_a_pair_with_few_cases_is_listed_as_untested_but_a_constant_is_not(model, edges):
+    found = learn(dataset({"A": [0, 0, 1, 1], "B": [0, 1, 0, 1], "C": [0, 0, 0, 0]}), model=model)
+    assert (text(found), found.details["untested"]) == (edges, [["A", "B"]])
     assert "too few cases" in found.notes[0]
 
 
@@ -205,7 +206,7 @@ def test_an_edge_that_could_never_be_tested_makes_no_collider(learner):
     a, b, noise = np.indices((2, 6, 10)).reshape(3, -1)
     # B with Z has 25 degrees of freedom, which 120 cases cannot test.
     data = dataset({"A": a, "B": b, "Z": np.where(noise < 9, (b + a) % 2 + 2 * a, 4 + b % 2)})
-    found = learner(data, Settings(Knowledge().constraints(data)))
+    found = learner(data, Settings(Knowledge().constraints(data), "paper"))
     assert ([edge[:2] for edge in found.edges], found.details["untested"]) == ([("A", "Z"), ("B", "Z")], [["B", "Z"]])
     assert ">" not in text(found)
 

@@ -7,11 +7,12 @@ from scipy.special import log_ndtr
 from scipy.stats import chi2, chi2_contingency
 
 from cdmix.data.dataset import Dataset
-from cdmix.independence.g_squared.test import GSquared
-from cdmix.independence.protocol import Context, SepsetQuery
+from cdmix.data.regime import Regime
+from cdmix.independence.design import Context
+from cdmix.independence.protocol import SepsetQuery
 from cdmix.networks.sampling import draw_cases
 from tests.reference.dags import dag_of, random_dag, random_network, random_targets
-from tests.reference.g_squared import PlainGSquared
+from tests.reference.g_squared import PlainGSquared, g_squared
 from tests.reference.oracle import OneAtATime, Oracle
 
 
@@ -42,7 +43,7 @@ def noisy_copy(rng, column, noise):
 
 def rejections(make, runs):
     """The share of data sets in which X and Y are found dependent at the 5% level."""
-    tests = (GSquared(make(np.random.default_rng(seed)), observed_first=True) for seed in range(runs))
+    tests = (g_squared(make(np.random.default_rng(seed)), observed_first=True) for seed in range(runs))
     log_ps = [test.search([SepsetQuery(*map(test.variables.index, "XY"))], 0.05)[0].log_p for test in tests]
     assert not np.isnan(log_ps).any()
     return np.mean(np.array(log_ps) <= math.log(0.05))
@@ -51,31 +52,31 @@ def rejections(make, runs):
 def test_one_regime_gives_the_textbook_test():
     table = [[30, 12, 8], [14, 25, 11]]
     expected = chi2_contingency(table, correction=False, lambda_="log-likelihood").pvalue
-    assert GSquared(from_table(table)).log_p(0, 1) == pytest.approx(math.log(expected))
+    assert g_squared(from_table(table)).log_p(0, 1) == pytest.approx(math.log(expected))
 
 
 def test_empty_rows_and_columns_add_no_freedom():
     padded = from_table([[30, 0, 12], [0, 0, 0], [14, 0, 25]])
-    assert GSquared(padded).log_p(0, 1) == GSquared(from_table([[30, 12], [14, 25]])).log_p(0, 1)
+    assert g_squared(padded).log_p(0, 1) == g_squared(from_table([[30, 12], [14, 25]])).log_p(0, 1)
 
 
 @pytest.mark.parametrize("cases", [10, 10**4, 10**11])
 def test_log_p_values_do_not_underflow(cases):
     expected = math.log(2) + log_ndtr(-math.sqrt(4 * cases * math.log(2)))
-    assert GSquared(from_table([[cases, 0], [0, cases]])).log_p(0, 1) == pytest.approx(expected)
+    assert g_squared(from_table([[cases, 0], [0, cases]])).log_p(0, 1) == pytest.approx(expected)
 
 
 def test_the_tail_is_right_with_many_degrees_of_freedom():
     table = np.random.default_rng(0).poisson(20, (200, 256))
     statistic, _, freedom, _ = chi2_contingency(table, lambda_="log-likelihood")
-    assert GSquared(from_table(table)).log_p(0, 1) == pytest.approx(chi2.logsf(statistic, freedom), rel=1e-6)
+    assert g_squared(from_table(table)).log_p(0, 1) == pytest.approx(chi2.logsf(statistic, freedom), rel=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(24))
 def test_every_kind_of_test_matches_the_plain_version(seed):
     data, rng = random_data(seed), random.Random(seed)
     scope = rng.randrange(7)
-    whole = GSquared(data)
+    whole = g_squared(data)
     for test, plain in (whole, PlainGSquared(data)), (whole.where_set(scope), PlainGSquared(data, scope)):
         for _ in range(8):
             x = rng.randrange(7 + len(test.contexts))
@@ -92,7 +93,7 @@ def test_tables_with_far_more_places_than_rows_match_the_plain_version(weighted)
     # Few of the states occur together, so many tests can be made.
     columns = {f"V{n:03}": (hidden * n // 7 + (rng.random(400) < 0.2)) % n for n in (2, 3, 9, 20, 50, 90)}
     data = dataset(columns, weights=rng.integers(0, 12, 400) if weighted else None)
-    test, plain = GSquared(data), PlainGSquared(data)
+    test, plain = g_squared(data), PlainGSquared(data)
     for _ in range(40):
         x, y, *given = rng.permutation(6)[: rng.integers(2, 7)].tolist()
         answers.append((test.log_p(x, y, given), plain.log_p(x, y, given)))
@@ -105,7 +106,7 @@ def test_clear_dependence_in_the_observed_cases_is_not_cancelled_by_another_regi
     regime, x = np.indices((2, 2, 500)).reshape(3, -1)[:2]
     data = dataset({"X": x, "Y": x ^ regime ^ (np.arange(2000) % 5 == 0)}, regimes=[(), "Z"], regime=regime)
     plain, observed_first = (
-        GSquared(data, observed_first=flag).search([SepsetQuery(0, 1)], 0.01) for flag in (False, True)
+        g_squared(data, observed_first=flag).search([SepsetQuery(0, 1)], 0.01) for flag in (False, True)
     )
     assert observed_first[0].log_p < -100 < -1 < plain[0].log_p
 
@@ -114,7 +115,7 @@ def test_more_regimes_than_a_byte_can_number_stay_apart():
     rng = np.random.default_rng(0)
     columns = {name: rng.integers(0, 2, 3000) for name in "XYZ"}
     data = dataset(columns, regimes=[(), *([f"Dropped{i}"] for i in range(599))], regime=np.arange(3000) % 600)
-    assert GSquared(data).log_p(0, 1, [2]) == pytest.approx(PlainGSquared(data).log_p(0, 1, [2]))
+    assert g_squared(data).log_p(0, 1, [2]) == pytest.approx(PlainGSquared(data).log_p(0, 1, [2]))
 
 
 class OneByOne(OneAtATime):
@@ -125,7 +126,7 @@ class OneByOne(OneAtATime):
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize(("alpha", "first"), [(0.05, False), (0.05, True), (1, False)])
 def test_searches_agree_with_trying_each_subset(seed, alpha, first):
-    test, rng = GSquared(random_data(seed)), random.Random(seed)
+    test, rng = g_squared(random_data(seed)), random.Random(seed)
     queries = []
     for _ in range(20):
         x = rng.randrange(7 + len(test.contexts))
@@ -140,7 +141,7 @@ def test_searches_agree_with_trying_each_subset(seed, alpha, first):
 def test_a_long_search_reports_progress_and_resumes_where_it_stopped():
     rng = np.random.default_rng(0)
     columns = {f"V{i:02}": rng.integers(0, 2, 50_000) for i in range(42)}
-    test, calls = GSquared(dataset(columns, weights=np.ones(50_000))), []
+    test, calls = g_squared(dataset(columns, weights=np.ones(50_000))), []
     [found] = test.search([SepsetQuery(0, 1, range(42), (), (), 3, 3)], progress=lambda *step: calls.append(step))
     parts = test.search([SepsetQuery(0, 1, range(last), (), [last], 2, 2) for last in range(4, 42)])
     assert found == max(parts)
@@ -151,7 +152,7 @@ def test_a_member_that_leaves_too_few_cases_joins_no_larger_set():
     rng = np.random.default_rng(0)
     columns = {f"V{i:02}": rng.integers(0, 2 if i < 4 else 200, 2000) for i in range(60)}
     # Trying all sets of up to three would take over 30,000 tests, in about ten slices of work.
-    test, calls = GSquared(dataset(columns)), []
+    test, calls = g_squared(dataset(columns)), []
     [found] = test.search(
         [SepsetQuery(0, 1, range(60), smallest=1, largest=5)], progress=lambda *step: calls.append(step)
     )
@@ -163,13 +164,13 @@ def test_sets_that_tie_are_chosen_by_name():
     rng = np.random.default_rng(0)
     cause = rng.random(500) < 0.5
     data = dataset({"A": cause, "B": ~cause, "X": noisy_copy(rng, cause, 0.1), "Y": noisy_copy(rng, cause, 0.1)})
-    assert GSquared(data).search([SepsetQuery(2, 3, [1, 0])], 1e-6)[0].given == (0,)
+    assert g_squared(data).search([SepsetQuery(2, 3, [1, 0])], 1e-6)[0].given == (0,)
 
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_associated_pairs_are_those_that_single_tests_find(threads):
     rng = np.random.default_rng(0)
-    test = GSquared(dataset({f"V{i:03}": rng.integers(0, 2 + i % 5, 100) for i in range(600)}), threads)
+    test = g_squared(dataset({f"V{i:03}": rng.integers(0, 2 + i % 5, 100) for i in range(600)}), threads)
     log_ps = np.concatenate([test.log_ps(x, range(x + 1, 600)) for x in range(599)])
     for alpha in 0.001, 0.2:
         kept = ~(log_ps > math.log(alpha))
@@ -178,18 +179,18 @@ def test_associated_pairs_are_those_that_single_tests_find(threads):
 
 
 def test_too_few_cases_are_not_evidence_of_independence():
-    assert math.isnan(GSquared(from_table(np.ones((4, 4), int))).log_p(0, 1))
+    assert math.isnan(g_squared(from_table(np.ones((4, 4), int))).log_p(0, 1))
     rng = np.random.default_rng(0)
-    test = GSquared(dataset({f"V{i:02}": rng.integers(0, 4, 200) for i in range(40)}))
+    test = g_squared(dataset({f"V{i:02}": rng.integers(0, 4, 200) for i in range(40)}))
     assert math.isnan(test.log_p(0, 1, range(2, 40)))  # 4^38 combinations, and no two cases share one.
 
 
 def test_a_constant_is_independent_of_everything_however_few_the_cases():
-    assert GSquared(from_table([[1, 1, 1], [0, 0, 0]])).log_p(0, 1) == 0
+    assert g_squared(from_table([[1, 1, 1], [0, 0, 0]])).log_p(0, 1) == 0
 
 
 def test_nodes_that_do_not_exist_are_refused():
-    test = GSquared(from_table([[5, 6], [7, 8]]))
+    test = g_squared(from_table([[5, 6], [7, 8]]))
     for query in SepsetQuery(0, 2), SepsetQuery(-1, 0), SepsetQuery(0, 1, [2]):
         with pytest.raises(IndexError):
             test.search([query])
@@ -240,8 +241,8 @@ def test_cases_that_set_the_effect_do_not_drown_the_others():
 def test_a_treatment_that_only_the_experiment_gives_is_seen_to_act():
     treated = np.arange(400) % 2
     outcome = noisy_copy(np.random.default_rng(0), treated, 0.3)
-    test = GSquared(dataset({"X": treated, "Y": outcome}, regimes=[(), "X"], regime=treated))
-    assert test.contexts == (Context(frozenset("X"), frozenset()),)
+    test = g_squared(dataset({"X": treated, "Y": outcome}, regimes=[(), "X"], regime=treated))
+    assert test.contexts == (Context(Regime.of("X"), Regime()),)
     assert max(test.log_p(0, 1), test.log_p(2, 1)) < -10
 
 
@@ -260,7 +261,7 @@ def test_the_oracle_says_what_the_test_finds_with_endless_cases(targets):
         ]
         weights += np.rint(np.prod(factors, axis=0) * 1e11).tolist()
     columns = {name: np.tile(grid[name], len(targets)) for name in "ABCD"}
-    test = GSquared(dataset(columns, regimes=targets, regime=np.arange(len(weights)) // 32, weights=weights))
+    test = g_squared(dataset(columns, regimes=targets, regime=np.arange(len(weights)) // 32, weights=weights))
     oracle = Oracle(dag, targets, hidden="H")
     assert test.contexts == oracle.contexts
     for x in range(4 + len(test.contexts)):

@@ -5,14 +5,22 @@ import math
 import numpy as np
 from scipy.stats import chi2
 
-from cdmix.independence.protocol import contexts_of
+from cdmix.independence.design import Design, contexts_of
+from cdmix.independence.g_squared.test import GSquared
 from tests.reference.oracle import OneAtATime
+
+
+def g_squared(data, threads=1, observed_first=False, model="paper"):
+    """The compiled test."""
+    return GSquared(Design.of(data, model), threads, observed_first)
 
 
 class PlainGSquared(OneAtATime):
     def __init__(self, data, scope=None):
         self.data, self.variables, self.scope = data, data.variables, scope
-        self.contexts = contexts_of({regime.targets: cases for regime, cases in data.regime_cases.items() if cases})
+        self.contexts = [
+            [regime.targets for regime in context] for context in contexts_of(Design.of(data, "paper").cases)
+        ]
         weights = np.ones(data.rows, int) if data.weights is None else data.weights
         rows = zip(data.codes.T.tolist(), data.regime, weights, strict=True)
         self.rows = [(codes, data.regimes[regime].targets, weight) for codes, regime, weight in rows if weight]
@@ -23,7 +31,7 @@ class PlainGSquared(OneAtATime):
             return 0.0
         if x >= len(self.variables):
             context = self.contexts[x - len(self.variables)]
-            rows = [([*codes, int(r == context.regime)], r, weight) for codes, r, weight in self.rows if r in context]
+            rows = [([*codes, int(r == context[0])], r, weight) for codes, r, weight in self.rows if r in context]
             return self._test(rows, -1, y, given, lambda regime: 0, padded=False)
         ends = {self.variables[x], self.variables[y]}
         if all(ends <= regime for _, regime, _ in self.rows):

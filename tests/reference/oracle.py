@@ -1,10 +1,10 @@
 """`IndependenceTest` in plain Python: an oracle that answers by d-separation."""
 
-from copy import copy
-
 import numpy as np
 
-from cdmix.independence.protocol import IndependenceTest, contexts_of
+from cdmix.data.regime import Regime
+from cdmix.independence.design import contexts_of
+from cdmix.independence.protocol import IndependenceTest
 
 DEPENDENT = -1000.0
 
@@ -12,11 +12,10 @@ DEPENDENT = -1000.0
 class OneAtATime(IndependenceTest):
     """For any class that has `variables` and `log_p`. The searches are then the protocol's plain ones."""
 
+    model, regimes = "paper", {}
+
     def log_ps(self, x, candidates, given=()):
         return np.array([self.log_p(x, int(y), given) for y in candidates], dtype=float)
-
-    def where_set(self, variable):
-        raise NotImplementedError
 
 
 class Oracle(OneAtATime):
@@ -26,10 +25,11 @@ class Oracle(OneAtATime):
     which are not measured either. Nodes are places in `self.variables`, not in the DAG's.
     """
 
-    def __init__(self, dag, targets=((),), hidden=(), selection=()):
+    def __init__(self, dag, targets=((),), hidden=(), selection=(), model="default"):
         self.variables = tuple(name for name in dag.variables if name not in {*hidden, *selection})
-        self.regimes = tuple(sorted({frozenset(names) for names in targets}, key=sorted))
-        self.contexts = contexts_of(dict.fromkeys(self.regimes, 1))
+        self.regimes = dict.fromkeys(sorted({frozenset(names) for names in targets}, key=sorted), 1)
+        self.contexts = contexts_of({Regime(targets): 1 for targets in self.regimes})
+        self.model, self.balanced = model, frozenset().union(*self.regimes if model != "paper" else ())
         self._parents, self._selection, self._reached = dag.parents(), frozenset(selection), {}
 
     def log_p(self, x, y, given=()):
@@ -42,10 +42,9 @@ class Oracle(OneAtATime):
             self._reached[key] = self._connected(x, self._selection | {self.variables[i] for i in given})
         return DEPENDENT if self.variables[y] in self._reached[key] else 0.0
 
-    def where_set(self, variable):
-        view = copy(self)
-        view.regimes = tuple(regime for regime in self.regimes if self.variables[variable] in regime)
-        view.contexts, view._reached = (), {}
+    def where_set(self, variable, was_set=True):
+        view = super().where_set(variable, was_set)
+        view._reached = {}
         return view
 
     def _connected(self, x, given):
@@ -53,7 +52,7 @@ class Oracle(OneAtATime):
             # A distribution differs between the regimes if, in either, it depends on a target's table.
             context, reached = self.contexts[x - len(self.variables)], set()
             for regime in context:
-                parents = self._cut(regime) | {context: []}
+                parents = self._cut(regime.targets) | {context: []}
                 parents |= {name: [*parents[name], context] for name in context.targets}
                 reached |= d_connected(parents, context, given)
             return reached

@@ -24,12 +24,12 @@ def cases(name):
 
 
 def learned(name, method, **settings):
-    graph = cdmix.learn(cases(name), method=method, **settings)
+    graph = cdmix.learn(cases(name), method=method, model="paper", **settings)
     return {"edges": list(map(str, graph.edges)), "numbers": [graph.log_score or 0]}
 
 
 def neighbourhood(name, method, **settings):
-    found = cdmix.local(cases(name), INPUTS[name][3], method=method, **settings)
+    found = cdmix.local(cases(name), INPUTS[name][3], method=method, model="paper", **settings)
     return {"edges": [f"{member.name} {member.role}" for member in found.members], "numbers": []}
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_data
-from cdmix.cli.graph_options import knowledge_option
+from cdmix.cli.graph_options import knowledge_option, model_option
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 from cdmix.constraint.local.variants import LOCAL_METHODS
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.option("-o", "--out", "output", metavar="FILE", help="Write it as a graph, in a format that `learn` writes.")
 @json_option
 @knowledge_option
+@model_option
 @click.option("--alpha", type=float, default=0.01, show_default=True, help="The level of the independence tests.")
 @click.option("--max-conditioning", type=int, metavar="K", help="The most variables that a test may condition on.")
 @seed_option

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cdmix.constraint.ancestry import cannot_cause, manipulated, no_constraints, with_unseen_causes
+from cdmix.constraint.ancestry import cannot_cause, manipulated, no_constraints, treatments, with_unseen_causes
 from cdmix.constraint.fci.experiments import invariances, responses, shifts
 from cdmix.constraint.fci.marks import TAIL, Claim, Pag, arc, arrowhead
 from cdmix.constraint.fci.possible_dsep import remove_distantly_separated
 from cdmix.constraint.fci.rules import apply_rules
+from cdmix.constraint.manipulations import arcs_from_assignment
+from cdmix.constraint.preparation import certain_edges, prepared_test
 from cdmix.constraint.separation import Separations
 from cdmix.constraint.settings import Settings
 from cdmix.constraint.skeleton import Pair, Skeleton, find_skeleton
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Constraints
-from cdmix.independence.factory import independence_test
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
 from cdmix.runtime.progress import Progress, no_progress, stage
@@ -22,7 +23,7 @@ from cdmix.runtime.progress import Progress, no_progress, stage
 
 def learn_fci(data: Dataset, settings: Settings) -> Graph:
     graph = fci(
-        independence_test(data, settings.threads),
+        prepared_test(data, settings),
         alpha=settings.alpha,
         constraints=settings.constraints,
         max_conditioning=settings.max_conditioning,
@@ -42,11 +43,12 @@ def fci(
     """The partial ancestral graph of the unmanipulated system. `details["conflicts"]` lists the marks refused."""
     known = constraints or no_constraints(test)
     # No pair is excluded: two variables that may not cause each other can still share a hidden cause.
+    kept = certain_edges(test, alpha, known)
     skeleton = find_skeleton(
-        test, alpha, max_conditioning=max_conditioning, required=known.required, progress=stage(progress, 0, 0.6)
+        test, alpha, max_conditioning=max_conditioning, required=kept, progress=stage(progress, 0, 0.6)
     )
     separations = Separations(skeleton)
-    cut_short = remove_distantly_separated(separations, known.required, max_conditioning, stage(progress, 0.6, 0.95))
+    cut_short = remove_distantly_separated(separations, kept, max_conditioning, stage(progress, 0.6, 0.95))
     unseen = with_unseen_causes(test, alpha)
 
     def trusted(claims: list[Claim]) -> list[Claim]:
@@ -55,10 +57,13 @@ def fci(
     pag, observed = Pag(skeleton.adjacent.values(), known, manipulated(test)), frozenset() in test.regimes
     pag.impose(_known_marks(skeleton, known))
     pag.offer([*responses(skeleton), *_effects_of_intents(skeleton, known)], "manipulations")
+    pag.offer([arc(x, y) for x, y in arcs_from_assignment(skeleton, known)], "manipulations")
     # Comparisons between regimes come after those within one, which batch effects cannot upset.
     pag.offer(shifts(skeleton), "manipulations")
     pag.offer(trusted(invariances(skeleton, max_conditioning)), "manipulations")
-    pag.offer(trusted([arrowhead(x, z) for x, z, _ in separations.unshielded_colliders()]), "colliders")
+    untrusted = treatments(test, known)
+    colliders = [arrowhead(x, z) for x, z, _ in separations.unshielded_colliders() if z not in untrusted]
+    pag.offer(trusted(colliders), "colliders")
     apply_rules(pag, separations, observed)
     stage(progress, 0, 1)(1, 1)
     return _result(pag, skeleton, cut_short, observed)

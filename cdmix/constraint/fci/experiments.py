@@ -13,30 +13,30 @@ import numpy as np
 
 from cdmix.constraint.ancestry import manipulated, sole_target
 from cdmix.constraint.fci.marks import Claim, arc, arrowhead
+from cdmix.constraint.randomising import effects_of_setting
 from cdmix.constraint.skeleton import Skeleton
-from cdmix.independence.protocol import Context, IndependenceTest, SepsetQuery
+from cdmix.independence.design import Context
+from cdmix.independence.protocol import IndependenceTest, SepsetQuery
 
+_CHANCES = 2  # An arc can be found within an experiment, or between regimes.
 _MOST_GIVEN = 3  # Neighbours to hold fixed in a search for an invariance, unless the caller says.
 
 
 def responses(skeleton: Skeleton) -> Iterator[Claim]:
     """x -> y, where y depends on x in the cases that set x."""
     for x in manipulated(skeleton.test):
-        yield from _arcs_from(x, skeleton, skeleton.test.where_set(x), x)
+        effects = effects_of_setting(skeleton.test, x, sorted(skeleton.adjacent[x]), skeleton.alpha / _CHANCES)
+        yield from (arc(x, y) for y in effects)
 
 
 def shifts(skeleton: Skeleton) -> Iterator[Claim]:
-    """x -> y, where a regime that sets x alone shifts y. This works even if x is always set to the same state."""
+    """x -> y, where a regime that sets x alone shifts y. Only the paper's model rules out other reasons for a shift."""
     test = skeleton.test
     for indicator, context in enumerate(test.contexts, len(test.variables)):
-        if (x := sole_target(test, context)) is not None:
-            yield from _arcs_from(x, skeleton, test, indicator)
-
-
-def _arcs_from(x: int, skeleton: Skeleton, test: IndependenceTest, source: int) -> list[Claim]:
-    neighbours = sorted(skeleton.adjacent[x])
-    log_ps = zip(neighbours, test.log_ps(source, neighbours), strict=True)
-    return [arc(x, y) for y, log_p in log_ps if log_p <= math.log(skeleton.alpha / 2)]  # Each arc has two chances.
+        if test.model == "paper" and (x := sole_target(test, context)) is not None:
+            neighbours = sorted(skeleton.adjacent[x])
+            log_ps = zip(neighbours, test.log_ps(indicator, neighbours), strict=True)
+            yield from (arc(x, y) for y, log_p in log_ps if log_p <= math.log(skeleton.alpha / _CHANCES))
 
 
 def invariances(skeleton: Skeleton, max_conditioning: int | None) -> list[Claim]:
@@ -62,15 +62,21 @@ def invariances(skeleton: Skeleton, max_conditioning: int | None) -> list[Claim]
         dependent = log_alpha - math.log(repeats[x, y])
         if without.log_p <= dependent and given.log_p > log_alpha:
             claims.append(arc(x, y))
-        elif given.log_p <= dependent and without.log_p > log_alpha:
+        elif given.log_p <= dependent and without.log_p > log_alpha and not _may_be_confounded_effect(skeleton, x, y):
             claims.append(arrowhead(y, x))
     return claims
 
 
+def _may_be_confounded_effect(skeleton: Skeleton, x: int, y: int) -> bool:
+    """A trial need not change how often x takes each state. If it does not, an effect need not shift."""
+    test = skeleton.test
+    return test.variables[x] in test.balanced and test.where_set(x).log_p(x, y) <= math.log(skeleton.alpha)
+
+
 def _moved(test: IndependenceTest, indicator: int, context: Context, alpha: float) -> list[int]:
-    """The context's targets. If one was not measured, then whatever responds stands in for it."""
+    """The context's targets. If one is unknown or was not measured, then whatever responds stands in for it."""
     targets = [node for node, name in enumerate(test.variables) if name in context.targets]
-    if len(targets) == len(context.targets):
+    if len(targets) == len(context.targets) and not context.unknown:
         return targets
     log_ps = test.log_ps(indicator, np.arange(len(test.variables)))
     return sorted({*targets, *np.flatnonzero(log_ps <= math.log(alpha / len(log_ps))).tolist()})

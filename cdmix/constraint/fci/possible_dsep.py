@@ -28,6 +28,8 @@ def remove_distantly_separated(
     All pools are fixed first, so order cannot matter.
     """
     skeleton = separations.skeleton
+    if skeleton.dense:
+        return []
     kept = {*required, *((y, x) for x, y in required)}
     queries, cut_short = [], []
     for (x, y), pools in sorted(_pools(separations, kept).items()):

@@ -7,15 +7,15 @@ from typing import Any
 
 import networkx as nx
 
-from cdmix.constraint.ancestry import cannot_cause, no_constraints, with_unseen_causes
+from cdmix.constraint.ancestry import cannot_cause, no_constraints, treatments, with_unseen_causes
 from cdmix.constraint.lcd.findings import Finding
 from cdmix.constraint.lcd.roots import Root, roots_of
 from cdmix.constraint.lcd.rules import Levels, chains, colliders, effects, responders
+from cdmix.constraint.preparation import copy_notes, prepared_test
 from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Constraints
-from cdmix.independence.factory import independence_test
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
 from cdmix.runtime.progress import Progress, no_progress
@@ -28,7 +28,7 @@ _NO_ROOTS = (
 
 
 def learn_lcd(data: Dataset, settings: Settings) -> Graph:
-    test = independence_test(data, settings.threads)
+    test = prepared_test(data, settings)
     graph = lcd(test, alpha=settings.alpha, constraints=settings.constraints, progress=settings.progress)
     return replace(graph, targets=data.targets)
 
@@ -44,35 +44,38 @@ def lcd(
     known, names = constraints or no_constraints(test), test.variables
     roots = roots_of(test, known, alpha)
     best = {(a, b, "->"): Finding(a, b, "->", "knowledge") for a, b in known.required}
-    for finding in _findings(test, roots, alpha, progress):
+    for finding in _findings(test, roots, known, alpha, progress):
         best[finding[:3]] = min(best.get(finding[:3], finding), finding, key=_rank)
     kept, refused = _reconciled(best.values(), known)
-    notes = [] if roots else [_NO_ROOTS]
+    notes = copy_notes(test) + ([] if roots else [_NO_ROOTS])
     if refused:
         claims = listed([str(_edge(finding, names)) for finding in refused])
         notes.append(f"Some findings conflict with others or with the knowledge, and were not used: {claims}.")
-    if any(finding.rule == "regime shift" for finding in refused):
-        notes.append("So the regimes may differ in more than their targets. Doubt the findings from a regime shift.")
     details = {"findings": _as_json(kept, names), "conflicts": _as_json(refused, names)}
     return Graph.of("ancestral", names, _edges(kept, names), notes=tuple(notes), details=details)
 
 
-def _findings(test: IndependenceTest, roots: list[Root], alpha: float, progress: Progress) -> Iterator[Finding]:
-    size = len(test.variables)
+def _findings(
+    test: IndependenceTest, roots: list[Root], known: Constraints, alpha: float, progress: Progress
+) -> Iterator[Finding]:
+    size, treated = len(test.variables), treatments(test, known)
     levels, steps = Levels.of(alpha, math.comb(size, 2)), len(roots) + size
-    of_roots = levels._replace(dependent=Levels.of(alpha, sum(size - len(root.peers) for root in roots)).dependent)
-    for done, root in enumerate(roots, 1):
-        responding = responders(root, of_roots)
-        yield from effects(root, responding, of_roots)
-        yield from chains(root, responding, of_roots)
-        progress(done, steps)
+    in_doubt = sum(size - len(root.peers) for root in roots) - len(treated)  # That an intent acts is known.
+    of_roots = levels._replace(dependent=Levels.of(alpha, in_doubt).dependent)
     related: list[dict[int, float]] = [{} for _ in test.variables]
     for x, y, log_p in zip(*(part.tolist() for part in test.associated_pairs(math.exp(levels.dependent))), strict=True):
         if log_p <= levels.dependent:
             related[x][y] = related[y][x] = log_p
+    for done, root in enumerate(roots, 1):
+        responding = responders(root, test, related, of_roots)
+        yield from effects(root, responding, of_roots)
+        if treated and root.node in known.intents:  # It acts through its variable alone.
+            yield from effects(root._replace(cause=known.intents[root.node]), responding, of_roots)
+        yield from chains(root, responding, of_roots)
+        progress(done, steps)
     unseen = with_unseen_causes(test, alpha)
     for a in range(size):
-        yield from colliders(test, a, related, unseen, levels)
+        yield from colliders(test, a, related, unseen, levels) if a not in treated else ()
         progress(len(roots) + a + 1, steps)
 
 

@@ -10,7 +10,8 @@ from cdmix.constraint.ancestry import manipulated, sole_target
 from cdmix.constraint.lcd.findings import Evidence
 from cdmix.graphs.knowledge import NO_TIER, Constraints
 from cdmix.graphs.traversal import reachable
-from cdmix.independence.protocol import Context, IndependenceTest
+from cdmix.independence.design import Context
+from cdmix.independence.protocol import IndependenceTest
 
 
 class Root(NamedTuple):
@@ -22,6 +23,7 @@ class Root(NamedTuple):
     companions: tuple[int, ...] = ()  # Those that may vary with it, and so be the real cause of what it seems to do.
     cases: str = "all cases"
     rule: str = "no causes"  # The name for a finding that `cause` causes what depends on the root.
+    through: tuple[int, ...] = ()  # A shift that these do not account for is off target, or one between sources.
 
     def evidence(self, y: int, given: Sequence[int], log_p: float, dependent: bool) -> Evidence:
         names = self.test.variables
@@ -29,10 +31,11 @@ class Root(NamedTuple):
 
 
 def roots_of(test: IndependenceTest, known: Constraints, alpha: float) -> list[Root]:
+    contexts = enumerate(test.contexts, len(test.variables))
     return [
         *_declared(test, known, alpha),
         *(_randomised(test, node) for node in manipulated(test)),
-        *(_indicator(test, node, context) for node, context in enumerate(test.contexts, len(test.variables))),
+        *(_indicator(test, node, context) for node, context in contexts if not _has_own_control(test, context)),
     ]
 
 
@@ -46,17 +49,8 @@ def _declared(test: IndependenceTest, known: Constraints, alpha: float) -> list[
         others = sorted(nodes - {node})
         log_ps = test.log_ps(node, others)
         related[node] = [other for other, log_p in zip(others, log_ps, strict=True) if not log_p > math.log(alpha)]
-    return [
-        Root(
-            test,
-            node,
-            test.variables[node],
-            node,
-            nodes,
-            tuple(sorted(reachable([node], related.__getitem__) - {node})),
-        )
-        for node in sorted(nodes)
-    ]
+    companions = {node: tuple(sorted(reachable([node], related.__getitem__) - {node})) for node in sorted(nodes)}
+    return [Root(test, node, test.variables[node], node, nodes, others) for node, others in companions.items()]
 
 
 def _randomised(test: IndependenceTest, node: int) -> Root:
@@ -66,7 +60,14 @@ def _randomised(test: IndependenceTest, node: int) -> Root:
     return Root(view, node, name, node, frozenset([node]), companions, f"the cases that set {name}")
 
 
+def _has_own_control(test: IndependenceTest, context: Context) -> bool:
+    """Comparing its arms is then safer than comparing it with cases from another source."""
+    return bool(context.targets) and context.targets <= test.balanced and not context.unknown
+
+
 def _indicator(test: IndependenceTest, node: int, context: Context) -> Root:
     """Which of two regimes a case is in. This varies even if the regime always sets the same state."""
-    regime, baseline = (f"set {' and '.join(sorted(names))}" if names else "observed" for names in context)
-    return Root(test, node, f"({regime} or {baseline})", sole_target(test, context), rule="regime shift")
+    name = f"({context.regime} or {context.baseline})"
+    targets = tuple(i for i, variable in enumerate(test.variables) if variable in context.targets)
+    known = test.model != "paper" and not context.unknown and len(targets) == len(context.targets)
+    return Root(test, node, name, sole_target(test, context), rule="regime shift", through=targets if known else ())

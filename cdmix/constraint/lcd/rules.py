@@ -8,6 +8,7 @@ import numpy as np
 
 from cdmix.constraint.lcd.findings import Evidence, Finding
 from cdmix.constraint.lcd.roots import Root
+from cdmix.constraint.randomising import effects_of_setting
 from cdmix.independence.protocol import IndependenceTest
 
 _MOST_DEMANDED = 0.3  # The highest p-value that is ever asked of an independence.
@@ -26,22 +27,38 @@ class Levels(NamedTuple):
         return cls(math.log(alpha / pairs), math.log(max(alpha, min(alpha * pairs / 10, _MOST_DEMANDED))))
 
 
-def responders(root: Root, levels: Levels) -> dict[int, float]:
-    """The variables that depend on the root, with their log p-values."""
-    others = [node for node in range(len(root.test.variables)) if node not in root.peers]
-    log_ps = root.test.log_ps(root.node, others).tolist()
-    return {node: log_p for node, log_p in zip(others, log_ps, strict=True) if log_p <= levels.dependent}
+def responders(
+    root: Root, whole: IndependenceTest, related: list[dict[int, float]], levels: Levels
+) -> dict[int, float]:
+    """The variables that depend on the root, with their log p-values. `whole` is the test on all cases."""
+    if root.through:
+        near = np.array(sorted(set[int]().union(*(related[x] for x in root.through)) - {*root.through}), np.int64)
+        others = np.append(near[root.test.log_ps(root.node, near, root.through) > levels.independent], root.through)
+    else:
+        others = np.delete(np.arange(len(root.test.variables)), list(root.peers))
+    log_ps = root.test.log_ps(root.node, others)
+    found = log_ps <= levels.dependent
+    responding = dict(zip(others[found].tolist(), log_ps[found].tolist(), strict=True))
+    if responding and root.test.scope and whole.model != "paper":
+        return effects_of_setting(
+            whole, root.node, sorted({*responding, *related[root.node]}), math.exp(levels.dependent)
+        )
+    return responding
 
 
 def effects(root: Root, responding: dict[int, float], levels: Levels) -> Iterator[Finding]:
     """The root causes what depends on it, unless its companions account for the dependence."""
     nodes = [node for node in responding if node != root.cause and node not in root.companions]
-    if root.cause is not None:
-        for node, log_p in zip(nodes, root.test.log_ps(root.node, nodes, root.companions), strict=True):
-            tests = (root.evidence(node, (), responding[node], True),)
-            if log_p <= levels.dependent:
-                adjusted = [root.evidence(node, root.companions, log_p, True)] if root.companions else []
-                yield Finding(root.cause, node, "->", root.rule, (*tests, *adjusted))
+    if root.cause is None or not nodes:
+        return
+    for node, log_p in zip(nodes, root.test.log_ps(root.node, nodes, root.companions), strict=True):
+        tests = [root.evidence(node, (), responding[node], True)]
+        if root.companions:
+            tests.append(root.evidence(node, root.companions, log_p, True))
+        if root.through:
+            tests.append(root.evidence(node, root.through, root.test.log_p(root.node, node, root.through), False))
+        if log_p <= levels.dependent:
+            yield Finding(root.cause, node, "->", root.rule, tuple(tests))
 
 
 def chains(root: Root, responding: dict[int, float], levels: Levels) -> Iterator[Finding]:

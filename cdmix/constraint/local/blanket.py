@@ -6,6 +6,7 @@ from cdmix.constraint.local.region import Region
 from cdmix.constraint.local.result import Member, Neighbourhood, Role
 from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.local.variants import LOCAL_METHODS
+from cdmix.constraint.preparation import copy_notes
 from cdmix.runtime.names import listed
 from cdmix.runtime.progress import Progress, no_progress, stage
 
@@ -20,7 +21,8 @@ def find_neighbourhood(
     found.explore(found.candidates[target], stage(progress, 0.1, 0.9))
     region.orient_round(target)
     spouses = _spouses(region, target) if LOCAL_METHODS[method].blanket else []
-    members = [*(_neighbour(region, target, y) for y in found.adjacent(target) + found.untested[target]), *spouses]
+    kept = found.adjacent(target) + (found.untested[target] if found.test.model == "paper" else [])
+    members = [*(_neighbour(region, target, y) for y in kept), *spouses]
     name = found.test.variables[target]
     return Neighbourhood(name, method, tuple(sorted(members)), notes=tuple(_notes(region, target)))
 
@@ -64,8 +66,11 @@ def _spouses(region: Region, target: int) -> list[Member]:
 def _notes(region: Region, target: int) -> list[str]:
     found, names = region.found, region.found.test.variables
     notes = found.crowding_notes([target, *found.adjacent(target)])
+    if not {target, *found.adjacent(target)}.isdisjoint(found.test.copies.values()):
+        notes += copy_notes(found.test)
     if untested := [names[y] for y in found.untested[target]]:
-        notes.append(f"There were too few cases to test {listed(untested)}. A variable that cannot be tested is kept.")
+        fate = "kept" if found.test.model == "paper" else "left out"
+        notes.append(f"There were too few cases to test {listed(untested)}. Such a variable is {fate}.")
     if unfinished := [names[y] for y in found.adjacent(target) if y in found.unfinished[target]]:
         notes.append(f"There were too few cases to finish testing {listed(unfinished)}, so some may be indirect.")
     if disputed := [names[y] for y in found.adjacent(target) if frozenset((target, y)) in region.conflicts]:

@@ -10,6 +10,7 @@ import numpy as np
 from cdmix.constraint.local.false_discoveries import confirm, screen
 from cdmix.constraint.local.parents_children import SearchRules, find_candidates
 from cdmix.constraint.local.variants import Heuristic
+from cdmix.constraint.preparation import certain_edges
 from cdmix.constraint.settings import Settings
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.arrays import Floats, Ints
@@ -37,7 +38,8 @@ class LocalSkeleton:
         self._crowded: set[int] = set()
         self._searched: dict[int, dict[int, float]] = {}
         self.required: dict[int, list[int]] = defaultdict(list)
-        for a, b in sorted(self.constraints.required):
+        certain = {frozenset(pair): pair for pair in certain_edges(test, self.alpha, self.constraints)}
+        for a, b in sorted(certain.values()):
             self.required[a].append(b)
             self.required[b].append(a)
         # Tiers alone never rule out both directions.

@@ -10,12 +10,12 @@ import numpy as np
 
 from cdmix.counting.cells import Cells
 from cdmix.independence.chi_square import log_tail
-from cdmix.independence.g_squared.tables import testable
+from cdmix.independence.g_squared.tables import inflation, testable
 from cdmix.independence.g_squared.workspace import (
     EVER_SET,
+    JOINS,
     NEW_COMBINATION,
     NONE,
-    OBSERVED,
     ROW,
     SETS,
     START,
@@ -39,8 +39,13 @@ def across_regimes(space: Workspace, x: int, y: int, count: int, groups: int, sl
     tests, totals = 0, space.totals
     for free in range(3):
         wanted = free == _NEITHER or space.traits[x if free == _X else y] & EVER_SET
-        if wanted and testable(totals[free, _FREEDOM], int(totals[free, _COMBINATIONS]), int(totals[free, _CASES])):
-            log_p = log_tail(2 * totals[free, _HALF], totals[free, _FREEDOM])
+        freedom, combinations, cases = (
+            totals[free, _FREEDOM],
+            int(totals[free, _COMBINATIONS]),
+            int(totals[free, _CASES]),
+        )
+        if wanted and testable(freedom, combinations, cases):
+            log_p = log_tail(2 * totals[free, _HALF] / inflation(space, freedom, combinations, cases), freedom)
             low, middle, high = min(low, log_p), max(low, min(middle, log_p)), max(middle, min(high, log_p))
             tests += 1
         for column in range(4):
@@ -53,39 +58,45 @@ def _fill_totals(space: Workspace, x: int, y: int, count: int, groups: int, slot
     """The three tests share the experiments that set neither end, which are most of the work."""
     data, cells, described, totals, margins = space.data, space.cells, space.groups, space.totals, space.margins
     starts, sets, shared, own = described[START], described[SETS], space.sums[0], space.sums[1]
+    joins = described[JOINS]
     x_unset, y_unset, counts = data.masks[data.mask_of[x]], data.masks[data.mask_of[y]], cells.counts[slot * count :]
     width, length, stop = data.sizes[y], 3 * data.sizes[x] * data.sizes[y], 0
     while stop < groups:
         start, stop = stop, stop + 1
         while not described[NEW_COMBINATION, stop]:
             stop += 1
-        observed = start if space.sole_target[space.regime[described[ROW, start]]] == OBSERVED else NONE
         shared_cases = shared_strata = present = 0
         shared_used = False
-        for group in range(start + (observed != NONE), stop):
+        for group in range(start, stop):
             row = described[ROW, group]
             sets[group] = _X * _lacks(x_unset, row) + _Y * _lacks(y_unset, row)
             present |= 1 << sets[group]
-            if sets[group] == _NEITHER:
+            control, joins[group] = space.control[space.regime[row]], NONE
+            if control == space.regime[row] or (control != NONE and sets[group] != _NEITHER):
+                for other in range(start, group + 1):  # Observed cases come first.
+                    if space.regime[described[ROW, other]] == control:
+                        joins[group] = other
+                        break
+            elif sets[group] == _NEITHER:
                 more, used = _add_stratum(shared, margins, cells, counts, starts, group, word(NONE), count, width)
                 shared_cases, shared_strata, shared_used = shared_cases + more, shared_strata + 1, shared_used | used
         usual = 0.0, 0.0, 0.0, 0.0
         for free in range(3):
             found = usual
             if free == _NEITHER or present >> free & 1:
-                cases, strata, own_used, twin = shared_cases, shared_strata, shared_used, word(NONE)
+                cases, strata, own_used = shared_cases, shared_strata, shared_used
                 for i in range(np.uint64(length if shared_used else 0)):
                     own[i] = shared[i]
-                # If x and y are separated, setting one of them alone changes nothing for the other. So those cases join
-                # the observed ones, which come first, and count even if they all set the same state.
+                # If x and y are separated, setting one of them alone changes nothing for the other. So those cases can
+                # join their control, and then count even if they all set the same state.
                 for group in range(stop - 1, start - 1, -1):
-                    if group != observed:
-                        if free == _NEITHER or sets[group] != free:
-                            continue
-                        if observed != NONE and space.sole_target[space.regime[described[ROW, group]]] >= 0:
-                            twin = group
-                            continue
-                    joined = twin if group == observed else word(NONE)
+                    joined = word(NONE)
+                    if joins[group] == group:
+                        for other in range(group + 1, stop if free != _NEITHER else 0):
+                            if joins[other] == group and sets[other] == free:
+                                joined = other
+                    elif free == _NEITHER or sets[group] != free or joins[group] != NONE:
+                        continue
                     more, used = _add_stratum(own, margins, cells, counts, starts, group, joined, count, width)
                     cases, strata, own_used = cases + more, strata + 1, own_used | used
                 half, freedom = _compare(own, length if own_used else 0)

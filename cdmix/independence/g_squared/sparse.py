@@ -9,7 +9,7 @@ import numpy as np
 
 from cdmix.counting.sparse_table import occurring_cells, tally
 from cdmix.independence.chi_square import log_tail
-from cdmix.independence.g_squared.tables import n_log_n, testable
+from cdmix.independence.g_squared.tables import inflation, n_log_n, testable
 from cdmix.independence.g_squared.workspace import Workspace
 from cdmix.runtime.arrays import Ints
 from cdmix.runtime.jit import inner
@@ -46,4 +46,5 @@ def sparse_test(space: Workspace, x: int, y: int, given: Ints) -> float:
                 freedom += heights[stratum]
             else:
                 heights[stratum] = 0
+    half /= inflation(space, float(freedom), groups, cases - groups)
     return log_tail(2 * half, float(freedom)) if testable(float(freedom), groups, cases - groups) else math.nan

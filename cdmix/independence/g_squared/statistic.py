@@ -90,6 +90,8 @@ def _mask_for(space: Workspace, x: int) -> int:
     wanted = x if x >= space.variables else space.scope
     if wanted == NONE:
         return 0
+    if x < space.variables and not space.was_set:
+        return int(space.data.mask_of[space.scope])
     if wanted == space.notes[MASKED]:
         return last
     space.notes[MASKED] = wanted

@@ -26,6 +26,12 @@ def testable(freedom: float, combinations: int, cases: int) -> bool:
 
 
 @inner
+def inflation(space: Workspace, freedom: float, combinations: int, cases: int) -> float:
+    """The least value of Williams's (1976) factor, by which G² runs high in one table with few cases in each cell."""
+    return 1 + (math.sqrt(freedom) + 2) ** 2 / (6 * (cases + 1)) if space.corrected and combinations == 1 else 1.0
+
+
+@inner
 def n_log_n(table: Floats, scale: float, n: int) -> float:
     return float(table[np.uint64(n)] if n < len(table) else np.rint(n * math.log(n) * scale) / scale)
 
@@ -53,6 +59,7 @@ def one_regime(space: Workspace, count: int, groups: int, slot: int, states: int
         cases += total - 1
     if not testable(float(freedom), groups, cases):
         return math.nan
+    half /= inflation(space, float(freedom), groups, cases)
     screened = screen < 0 and freedom < len(space.subcritical)
     if screened and half <= space.subcritical[freedom]:
         return 0.0

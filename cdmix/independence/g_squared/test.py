@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
-from copy import copy
 from typing import Self
 
 import numpy as np
 
 from cdmix.data.dataset import Dataset
+from cdmix.independence.design import Design
 from cdmix.independence.g_squared.search import Batch, advance
 from cdmix.independence.g_squared.statistic import log_p_block
 from cdmix.independence.g_squared.sweeps import SweepBatch, advance_sweeps
@@ -20,7 +20,6 @@ from cdmix.independence.protocol import (
     SepsetQuery,
     Sweep,
     Swept,
-    contexts_of,
 )
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.progress import Progress, no_progress
@@ -31,6 +30,8 @@ _SMALLEST_BATCH = 64  # Fewer queries do not repay starting a thread.
 _WORTH_THREADS = 1000  # Variables in a round's sweeps.
 _WORK_IN_CALL = 2**28  # Nanoseconds, roughly, if each test reads every row.
 _MOST_IN_TILE = 512  # Variables whose bit sets stay in cache together.
+# Among many small regimes, a table for each is slow and none can mask much, so pairs are first screened pooled.
+_MANY_REGIMES, _SMALL_REGIME = 100, 50
 _CLEAR_SHARE = 0.01  # Of alpha, for the observed cases alone. The level rises by at most this share.
 
 
@@ -41,17 +42,19 @@ class GSquared(IndependenceTest):
     clear dependence. That is dependence within a regime, so the test on all cases need not be made.
     """
 
-    def __init__(self, data: Dataset, threads: int = 1, observed_first: bool = False) -> None:
-        data = data.pooled()
-        cases = {regime.targets: count for regime, count in data.regime_cases.items() if count}
-        self.variables = data.variables
-        self.regimes = tuple(cases)
-        self.contexts = contexts_of(cases)
-        self._threads = threads
-        self._spaces = [Workspace.of(data, self.contexts)]
-        apart = observed_first and self.contexts and frozenset() in cases
-        self._observed = GSquared(data.take(data.regime == 0), threads) if apart else None
-        table_cells = min(data.rows, len(cases) * data.sizes.mean()) * data.sizes.mean()
+    def __init__(self, design: Design, threads: int = 1, observed_first: bool = False) -> None:
+        super().__init__(design)
+        data, self._threads = design.data, threads
+        self._spaces = [Workspace.of(design, self.contexts)]
+        apart = observed_first and len(design.cases) > 1 and next(iter(design.cases)) == data.regimes[0]
+        self._observed = (
+            _one_regime(data.take(data.regime == 0), self.model, threads)
+            if apart and data.regimes[0].observed
+            else None
+        )
+        many = design.model != "paper" and len(design.cases) > max(_MANY_REGIMES, data.cases / _SMALL_REGIME)
+        self._pooled = _one_regime(data, self.model, threads) if many else None
+        table_cells = min(data.rows, len(design.cases) * data.sizes.mean()) * data.sizes.mean()
         self._tests_in_call = max(1, int(_WORK_IN_CALL / (256 + data.rows + 30 * table_cells)))
 
     def log_ps(self, x: int, candidates: Sequence[int] | Ints, given: Sequence[int] = ()) -> Floats:
@@ -65,6 +68,8 @@ class GSquared(IndependenceTest):
         return out.ravel()
 
     def associated_pairs(self, alpha: float, progress: Progress = no_progress) -> Pairs:
+        if self._pooled:
+            return self._screened_pairs(self._pooled.associated_pairs(alpha, progress), alpha)
         nodes, log_alpha = np.arange(len(self.variables), dtype=np.int64), math.log(alpha)
         side = min(_MOST_IN_TILE, math.isqrt(self._tests_in_call))
         starts = range(0, len(nodes), side)
@@ -109,12 +114,19 @@ class GSquared(IndependenceTest):
             self._advance(advance_sweeps, waiting, alpha)
         return [swept for batch in batches for swept in batch.answers()]
 
-    def where_set(self, variable: int) -> Self:
-        view = copy(self)
-        view.regimes = tuple(regime for regime in self.regimes if self.variables[variable] in regime)
-        view.contexts, view._observed, view._answers = (), None, None
-        view._spaces = [space._replace(scope=int(variable)) for space in self._spaces]
+    def where_set(self, variable: int, was_set: bool = True) -> Self:
+        view = super().where_set(variable, was_set)
+        view._observed = view._pooled = None
+        view._spaces = [self._spaces[0]._replace(scope=int(variable), was_set=bool(was_set))]
+        view._threads = 1
         return view
+
+    def _screened_pairs(self, pooled: Pairs, alpha: float) -> Pairs:
+        firsts, starts = np.unique(pooled.x, return_index=True)
+        rows = (self.log_ps(x, ys) for x, ys in zip(firsts, np.split(pooled.y, starts[1:]), strict=False))
+        log_p = np.concatenate([np.zeros(0), *rows])
+        kept = ~(log_p > math.log(alpha))
+        return Pairs(pooled.x[kept], pooled.y[kept], log_p[kept])
 
     def _advance(self, advance: Callable[..., None], batches: Sequence[object], alpha: float, *options: bool) -> None:
         """Carry each batch on for a moment. Below the log p-value `clear`, the observed cases alone settle a test."""
@@ -131,8 +143,12 @@ class GSquared(IndependenceTest):
     def _lanes(self, jobs: int) -> list[Workspace]:
         """A workspace for each thread, once there is work for more than one."""
         while jobs > 1 and len(self._spaces) < self._threads:
-            self._spaces.append(self._spaces[0].twin()._replace(scope=self._spaces[0].scope))
+            self._spaces.append(self._spaces[0].twin())
         return self._spaces
+
+
+def _one_regime(data: Dataset, model: str, threads: int) -> GSquared:
+    return GSquared(Design.of(data.changed(regimes=[()], regime=0), model), threads)
 
 
 def _checked(nodes: Sequence[int] | Ints, limit: int) -> Ints:

@@ -1,0 +1,122 @@
+"""How the cases were gathered: the strata of a test, and what each experiment can be compared with."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cdmix.data.dataset import Dataset
+from cdmix.data.regime import Regime
+from cdmix.runtime.arrays import Ints
+
+_FEW_CASES = 30  # With fewer in a state, the observed cases cannot show what that state does.
+_UNEQUAL_ARMS = 0.01  # A p-value.
+
+
+class Context(NamedTuple):
+    """A regime, and the one that it is compared with."""
+
+    regime: Regime
+    baseline: Regime
+
+    @property
+    def targets(self) -> frozenset[str]:
+        """The indicator's known children. A variable that both regimes set may have been set differently."""
+        return self.regime.targets | self.baseline.targets
+
+    @property
+    def unknown(self) -> bool:
+        return self.regime.unknown or self.baseline.unknown
+
+
+def contexts_of(cases: Mapping[Regime, int]) -> tuple[Context, ...]:
+    """Each experiment, with the plainest regime of its batch or, if it is that one, the plainest of all."""
+    ranked = sorted(cases, key=lambda regime: (regime.unknown, len(regime.targets), -cases[regime], regime.sort_key()))
+    in_batch = {regime.batch: regime for regime in reversed(ranked)}
+    return tuple(
+        Context(regime, ranked[0] if in_batch[regime.batch] == regime else in_batch[regime.batch])
+        for regime in cases
+        if not regime.observed and regime != ranked[0]
+    )
+
+
+class Design(NamedTuple):
+    """Each regime of `data` is a stratum, except that an experiment in `controls` shares one with those observed cases.
+
+    Sources may differ, so by default only an experiment that has no other control does. The `balanced` variables were
+    set to several states in equal shares, as in a randomised trial.
+    """
+
+    data: Dataset
+    model: str
+    controls: dict[Regime, Regime]
+    balanced: frozenset[str]
+
+    @classmethod
+    def of(cls, data: Dataset, model: str) -> Self:
+        if model == "paper":
+            data = data.pooled()
+            single = [regime for regime in data.regimes if len(regime.targets) == 1] * data.regimes[0].observed
+            return cls(data, model, dict.fromkeys(single, data.regimes[0]), frozenset())
+        data = _with_trials_apart(data)
+        set_to = _states_set(data)
+        lacking = _lacking_control(data, set_to)
+        arms = {regime: Regime(regime.targets, batch=regime.batch) for regime in lacking}
+        if len(set(arms.values())) < len(arms):  # Conditions that each hold the target at one state are one experiment.
+            return cls.of(data.changed(regimes=[arms.get(regime, regime) for regime in data.regimes]), model)
+        controls = {regime: control for regime, control in lacking.items() if control is not None}
+        return cls(data, model, controls, frozenset(name for name in set_to if _balanced(sum(set_to[name].values()))))
+
+    @property
+    def cases(self) -> dict[Regime, int]:
+        return {regime: count for regime, count in self.data.regime_cases.items() if count}
+
+    @property
+    def cases_by_targets(self) -> dict[frozenset[str], int]:
+        totals: Counter[frozenset[str]] = Counter()
+        for regime, count in self.cases.items():
+            totals[regime.targets] += count
+        return dict(totals)
+
+
+def _with_trials_apart(data: Dataset) -> Dataset:
+    """The cases that were assigned to an arm are an experiment on the intent, and may differ from the others."""
+    trials = [(intent, rows) for intent in data.intents if not (rows := data.intended(intent)).all()]
+    regimes, regime = data.regimes_with(trials)
+    return data.changed(regimes=regimes, regime=regime) if trials else data
+
+
+def _counts(data: Dataset, name: str, rows: Ints) -> Ints:
+    weights = None if data.weights is None else data.weights[rows]
+    return np.bincount(data.codes[data.index[name], rows], weights, len(data.states[name])).astype(np.int64)
+
+
+def _states_set(data: Dataset) -> dict[str, dict[Regime, Ints]]:
+    """For each target and each regime that set it, the cases in each state."""
+    counts: dict[str, dict[Regime, Ints]] = {}
+    for place, regime in enumerate(data.regimes):
+        for name in regime.targets.intersection(data.index):
+            counts.setdefault(name, {})[regime] = _counts(data, name, np.flatnonzero(data.regime == place))
+    return counts
+
+
+def _lacking_control(data: Dataset, set_to: dict[str, dict[Regime, Ints]]) -> dict[Regime, Regime | None]:
+    """Those that hold their one target at a state which their batch's observed cases, if any, hardly have."""
+    by_size = sorted((regime for regime in data.regimes if regime.observed), key=data.regime_cases.__getitem__)
+    observed = {regime.batch: regime for regime in by_size}
+    rows = {batch: np.flatnonzero(data.regime == data.regimes.index(regime)) for batch, regime in observed.items()}
+    return {
+        regime: observed.get(regime.batch)
+        for name, regimes in set_to.items()
+        for regime, counts in regimes.items()
+        if len(regime.targets) == 1 and not regime.unknown and np.count_nonzero(counts) == 1
+        if regime.batch not in rows or _counts(data, name, rows[regime.batch])[counts.argmax()] < _FEW_CASES
+    }
+
+
+def _balanced(counts: Ints | int) -> bool:
+    from scipy.special import chdtrc  # Observed cases need not wait for SciPy.
+
+    arms = np.extract(counts, counts)
+    return len(arms) > 1 and bool(chdtrc(len(arms) - 1, arms.var() * len(arms) / arms.mean()) > _UNEQUAL_ARMS)

@@ -1,6 +1,7 @@
 """What knowledge and manipulations say about who can cause whom, for the methods that allow hidden causes."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -22,17 +23,19 @@ def cannot_cause(known: Constraints, cause: int, effect: int) -> bool:
     )
 
 
+def nodes_named(test: IndependenceTest, names: Iterable[str]) -> tuple[int, ...]:
+    """Those of the variables that were measured, in order."""
+    return tuple(sorted(test.index[name] for name in names if name in test.index))
+
+
 def manipulated(test: IndependenceTest) -> list[int]:
     """The variables that some case set."""
-    names = set[str]().union(*test.regimes)
-    return [node for node, name in enumerate(test.variables) if name in names]
+    return list(nodes_named(test, set[str]().union(*test.regimes)))
 
 
 def sole_target(test: IndependenceTest, context: Context) -> int | None:
     """The variable through which alone the context acts, if there is one and it was measured."""
-    if context.unknown or len(context.targets) != 1 or (name := min(context.targets)) not in test.variables:
-        return None
-    return test.variables.index(name)
+    return None if context.unknown or len(context.targets) != 1 else test.index.get(min(context.targets))
 
 
 def treatments(test: IndependenceTest, known: Constraints) -> set[int]:

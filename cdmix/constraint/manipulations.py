@@ -52,7 +52,7 @@ def _from_invariance(skeleton: Skeleton, settled: set[frozenset[int]]) -> set[Ar
     none does. So find one, and check that putting x in, or taking it out, brings a difference to light.
     """
     test, log_alpha = skeleton.test, math.log(skeleton.alpha)
-    place = {name: i for i, name in enumerate(test.variables)}
+    place = test.index
     pools = {node: sorted(neighbours) for node, neighbours in skeleton.adjacent.items()}
     trials = [
         (len(place) + k, place[name], y)

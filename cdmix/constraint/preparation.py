@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from cdmix.constraint.ancestry import nodes_named
 from cdmix.constraint.settings import Settings
 from cdmix.data.copies import groups_of_copies
 from cdmix.data.dataset import Dataset
@@ -63,7 +64,7 @@ def _only_effects(test: IndependenceTest, alpha: float) -> list[tuple[int, int]]
     """
     edges, level = [], math.log(alpha / len(test.variables))
     always = frozenset.intersection(*test.regimes) if test.regimes else frozenset()
-    for x in (node for node, name in enumerate(test.variables) if name in always):
+    for x in nodes_named(test, always):
         others = np.delete(np.arange(len(test.variables)), x)
         log_ps = test.log_ps(x, others)
         responders = others[log_ps <= math.log(alpha)][log_ps[log_ps <= math.log(alpha)].argsort(kind="stable")]

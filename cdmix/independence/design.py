@@ -11,6 +11,7 @@ from cdmix.data.regime import Regime
 from cdmix.runtime.arrays import Ints
 
 _FEW_CASES = 30  # With fewer in a state, the observed cases cannot show what that state does.
+_MANY_REGIMES, _RARE_TARGET = 100, 0.05
 _UNEQUAL_ARMS = 0.01  # A p-value.
 
 
@@ -67,6 +68,16 @@ class Design(NamedTuple):
             return cls.of(data.changed(regimes=[arms.get(regime, regime) for regime in data.regimes]), model)
         controls = {regime: control for regime, control in lacking.items() if control is not None}
         return cls(data, model, controls, frozenset(name for name in set_to if _balanced(sum(set_to[name].values()))))
+
+    def coarse(self) -> Self | None:
+        """The design with each batch's small regimes as one, if they are very many. It forgets their rare targets."""
+        small = {regime for regime, count in self.cases.items() if count < _FEW_CASES}
+        if self.model == "paper" or len(small) < _MANY_REGIMES:
+            return None
+        times_set = Counter(name for regime in small for name in regime.targets)
+        common = {name for name, times in times_set.items() if times > _RARE_TARGET * len(small)}
+        merged = [Regime(r.targets & common, "small", r.batch, True) if r in small else r for r in self.data.regimes]
+        return self.of(self.data.changed(regimes=merged), self.model) if len(set(merged)) < len(merged) / 2 else None
 
     @property
     def cases(self) -> dict[Regime, int]:

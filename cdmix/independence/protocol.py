@@ -21,8 +21,10 @@ NaN fails both comparisons, so write the one for which you need evidence. A cons
 
 import math
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple, Self
 
@@ -109,14 +111,29 @@ class IndependenceTest(ABC):
         self.variables, self.model, self.balanced = design.data.variables, design.model, design.balanced
         self.regimes, self.contexts = design.cases_by_targets, contexts_of(design.cases)
 
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {name: node for node, name in enumerate(self.variables)}
+
+    @cached_property
+    def _setting(self) -> dict[str, dict[frozenset[str], int]]:
+        """For each target, the part of `regimes` that set it."""
+        setting: dict[str, dict[frozenset[str], int]] = defaultdict(dict)
+        for targets, cases in self.regimes.items():
+            for name in targets:
+                setting[name][targets] = cases
+        return setting
+
     @abstractmethod
     def log_ps(self, x: int, candidates: Sequence[int] | Ints, given: Sequence[int] = ()) -> Floats:
         """A node against each of some variables, none of which is x or in `given`."""
 
     def where_set(self, variable: int, was_set: bool = True) -> Self:
         """The test on only those cases that manipulated the variable, or that did not. It has no contexts."""
-        view, name = copy(self), self.variables[variable]
-        view.regimes = {targets: cases for targets, cases in self.regimes.items() if (name in targets) == was_set}
+        setting = self._setting.get(self.variables[variable], {})
+        view = copy(self)
+        view.index = self.index  # So that views share it.
+        view.regimes = setting if was_set else {key: cases for key, cases in self.regimes.items() if key not in setting}
         view.scope, view.contexts, view._answers = (variable, was_set), (), None
         return view
 

@@ -162,3 +162,15 @@ def test_a_dense_skeleton_draws_on_the_strongest_neighbours_and_says_so(monkeypa
     graph = cdmix.learn(pd.DataFrame({f"V{i}": coin(rng, 0.2 + 0.6 * hidden) for i in range(20)}), method="fci")
     assert len(graph.edges) < 100
     assert any("too many to try" in note for note in graph.notes)
+
+
+def test_many_small_regimes_keep_true_edges_and_join_nothing_that_they_shift_together():
+    rng, regime = np.random.default_rng(0), np.arange(2000) // 5
+    level = rng.random(400)[regime]
+    a = coin(rng, 0.5, 2000)
+    b = coin(rng, 0.2 + 0.6 * a)
+    codes = {"A": a, "B": b, "C": coin(rng, 0.2 + 0.6 * b), "U": coin(rng, level), "V": coin(rng, level)}
+    data = cdmix.Dataset(dict.fromkeys(codes, "01"), codes, [[f"gene{i}"] for i in range(400)], regime)
+    assert Design.of(data, "default").coarse()
+    for method in "pc", "mmhc":
+        assert {frozenset(edge.split()[::2]) for edge in edges(data, method, None)} == set(map(frozenset, ["AB", "BC"]))

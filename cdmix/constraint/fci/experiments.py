@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cdmix.constraint.ancestry import manipulated, sole_target
+from cdmix.constraint.ancestry import manipulated, nodes_named, sole_target
 from cdmix.constraint.fci.marks import Claim, arc, arrowhead
 from cdmix.constraint.randomising import effects_of_setting
 from cdmix.constraint.skeleton import Skeleton
@@ -75,7 +75,7 @@ def _may_be_confounded_effect(skeleton: Skeleton, x: int, y: int) -> bool:
 
 def _moved(test: IndependenceTest, indicator: int, context: Context, alpha: float) -> list[int]:
     """The context's targets. If one is unknown or was not measured, then whatever responds stands in for it."""
-    targets = [node for node, name in enumerate(test.variables) if name in context.targets]
+    targets = list(nodes_named(test, context.targets))
     if len(targets) == len(context.targets) and not context.unknown:
         return targets
     log_ps = test.log_ps(indicator, np.arange(len(test.variables)))

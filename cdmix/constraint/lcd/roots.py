@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdmix.constraint.ancestry import manipulated, sole_target
+from cdmix.constraint.ancestry import manipulated, nodes_named, sole_target
 from cdmix.constraint.lcd.findings import Evidence
 from cdmix.graphs.knowledge import NO_TIER, Constraints
 from cdmix.graphs.traversal import reachable
@@ -68,6 +68,6 @@ def _has_own_control(test: IndependenceTest, context: Context) -> bool:
 def _indicator(test: IndependenceTest, node: int, context: Context) -> Root:
     """Which of two regimes a case is in. This varies even if the regime always sets the same state."""
     name = f"({context.regime} or {context.baseline})"
-    targets = tuple(i for i, variable in enumerate(test.variables) if variable in context.targets)
+    targets = nodes_named(test, context.targets)
     known = test.model != "paper" and not context.unknown and len(targets) == len(context.targets)
     return Root(test, node, name, sole_target(test, context), rule="regime shift", through=targets if known else ())

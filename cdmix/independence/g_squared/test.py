@@ -21,7 +21,7 @@ from cdmix.independence.protocol import (
     Sweep,
     Swept,
 )
-from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.progress import Progress, no_progress
 from cdmix.runtime.threads import in_threads
 
@@ -30,8 +30,6 @@ _SMALLEST_BATCH = 64  # Fewer queries do not repay starting a thread.
 _WORTH_THREADS = 1000  # Variables in a round's sweeps.
 _WORK_IN_CALL = 2**28  # Nanoseconds, roughly, if each test reads every row.
 _MOST_IN_TILE = 512  # Variables whose bit sets stay in cache together.
-# Among many small regimes, a table for each is slow and none can mask much, so pairs are first screened pooled.
-_MANY_REGIMES, _SMALL_REGIME = 100, 50
 _CLEAR_SHARE = 0.01  # Of alpha, for the observed cases alone. The level rises by at most this share.
 
 
@@ -40,6 +38,8 @@ class GSquared(IndependenceTest):
 
     With `observed_first`, a search or a sweep passes over any set given which the observed cases alone show
     clear dependence. That is dependence within a regime, so the test on all cases need not be made.
+
+    A table for each of very many small regimes is slow. So they share strata, except to confirm that a pair is related.
     """
 
     def __init__(self, design: Design, threads: int = 1, observed_first: bool = False) -> None:
@@ -52,12 +52,15 @@ class GSquared(IndependenceTest):
             if apart and data.regimes[0].observed
             else None
         )
-        many = design.model != "paper" and len(design.cases) > max(_MANY_REGIMES, data.cases / _SMALL_REGIME)
-        self._pooled = _one_regime(data, self.model, threads) if many else None
+        coarse = design.coarse()
+        self._coarse = GSquared(coarse, threads, observed_first) if coarse else None
+        self._may_shift = _may_shift(data) if coarse else np.zeros(0, bool)
         table_cells = min(data.rows, len(design.cases) * data.sizes.mean()) * data.sizes.mean()
         self._tests_in_call = max(1, int(_WORK_IN_CALL / (256 + data.rows + 30 * table_cells)))
 
     def log_ps(self, x: int, candidates: Sequence[int] | Ints, given: Sequence[int] = ()) -> Floats:
+        if self._coarse and len(given) and x < len(self.variables):
+            return self._coarse.log_ps(x, candidates, given)
         xs = _checked([x], len(self.variables) + len(self.contexts))
         ys, members = _checked(candidates, len(self.variables)), _checked(given, len(self.variables))
         out = np.full((1, len(ys)), math.nan)
@@ -68,8 +71,8 @@ class GSquared(IndependenceTest):
         return out.ravel()
 
     def associated_pairs(self, alpha: float, progress: Progress = no_progress) -> Pairs:
-        if self._pooled:
-            return self._screened_pairs(self._pooled.associated_pairs(alpha, progress), alpha)
+        if self._coarse:
+            return self._confirmed(self._coarse.associated_pairs(alpha, progress), alpha)
         nodes, log_alpha = np.arange(len(self.variables), dtype=np.int64), math.log(alpha)
         side = min(_MOST_IN_TILE, math.isqrt(self._tests_in_call))
         starts = range(0, len(nodes), side)
@@ -93,6 +96,8 @@ class GSquared(IndependenceTest):
         return Pairs(x[order], y[order], log_p[order])
 
     def _search(self, queries: Sequence[SepsetQuery], alpha: float, first: bool, progress: Progress) -> list[Sepset]:
+        if self._coarse and all(max(query[:2]) < len(self.variables) for query in queries):
+            return self._coarse._search(queries, alpha, first, progress)
         size = _BATCH if self._threads == 1 else min(_BATCH, max(_SMALLEST_BATCH, len(queries) // (4 * self._threads)))
         found: list[Sepset] = []
         wave, nodes = 4 * self._threads * size, len(self.variables) + len(self.contexts)
@@ -107,6 +112,8 @@ class GSquared(IndependenceTest):
         return found
 
     def sweep(self, sweeps: Sequence[Sweep], alpha: float) -> list[Swept]:
+        if self._coarse:
+            return self._coarse.sweep(sweeps, alpha)
         shared = self._threads > 1 and sum(len(sweep.variables) for sweep in sweeps) > _WORTH_THREADS
         step = max(1, -(-len(sweeps) // (4 * self._threads if shared else 1)))
         batches = [SweepBatch.of(sweeps[start : start + step]) for start in range(0, len(sweeps), step)]
@@ -116,17 +123,18 @@ class GSquared(IndependenceTest):
 
     def where_set(self, variable: int, was_set: bool = True) -> Self:
         view = super().where_set(variable, was_set)
-        view._observed = view._pooled = None
+        view._observed = view._coarse = None
         view._spaces = [self._spaces[0]._replace(scope=int(variable), was_set=bool(was_set))]
         view._threads = 1
         return view
 
-    def _screened_pairs(self, pooled: Pairs, alpha: float) -> Pairs:
-        firsts, starts = np.unique(pooled.x, return_index=True)
-        rows = (self.log_ps(x, ys) for x, ys in zip(firsts, np.split(pooled.y, starts[1:]), strict=False))
-        log_p = np.concatenate([np.zeros(0), *rows])
+    def _confirmed(self, screened: Pairs, alpha: float) -> Pairs:
+        """Pooling can relate two variables only if both differ between the regimes."""
+        log_p = screened.log_p.copy()
+        for i in np.flatnonzero(self._may_shift[screened.x] & self._may_shift[screened.y]):
+            log_p[i] = self.log_p(screened.x[i], screened.y[i])
         kept = ~(log_p > math.log(alpha))
-        return Pairs(pooled.x[kept], pooled.y[kept], log_p[kept])
+        return Pairs(screened.x[kept], screened.y[kept], log_p[kept])
 
     def _advance(self, advance: Callable[..., None], batches: Sequence[object], alpha: float, *options: bool) -> None:
         """Carry each batch on for a moment. Below the log p-value `clear`, the observed cases alone settle a test."""
@@ -149,6 +157,18 @@ class GSquared(IndependenceTest):
 
 def _one_regime(data: Dataset, model: str, threads: int) -> GSquared:
     return GSquared(Design.of(data.changed(regimes=[()], regime=0), model), threads)
+
+
+def _may_shift(data: Dataset) -> Mask:
+    """Whether each variable shows any sign of differing by regime: Pearson's chi-square is a deviation too high."""
+    shifting = np.zeros(len(data.variables), bool)
+    for variable, (codes, states) in enumerate(zip(data.codes, data.sizes, strict=True)):
+        table = np.bincount(data.regime * states + codes, data.weights, len(data.regimes) * states).reshape(-1, states)
+        rows, columns = table.sum(axis=1), table.sum(axis=0)
+        statistic = data.cases * ((1 / np.maximum(rows, 1)) @ table**2 @ (1 / np.maximum(columns, 1)) - 1)
+        freedom = (np.count_nonzero(rows) - 1) * (np.count_nonzero(columns) - 1)
+        shifting[variable] = statistic > freedom + math.sqrt(2 * freedom)
+    return shifting
 
 
 def _checked(nodes: Sequence[int] | Ints, limit: int) -> Ints:

@@ -22,7 +22,7 @@ def prepared_test(data: Dataset, settings: Settings, target: int | None = None) 
         # Where all complied, the treatment is as good as set.
         treated = [(names[kept], np.ones(data.rows, bool)) for copy, kept in copies.items() if copy in intents]
         regimes, regime = data.regimes_with(treated)
-        codes = {name: data.codes[i] * (i not in copies) for i, name in enumerate(names)}
+        codes = {name: data.column(name) for name in names} | {names[copy]: np.zeros(data.rows, int) for copy in copies}
         others = {intent: meant for intent, meant in data.intents.items() if data.index[intent] not in copies}
         data = data.changed(codes=codes, regimes=regimes, regime=regime, intents=others)
     test = independence_test(data, settings.model, settings.threads)

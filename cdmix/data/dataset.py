@@ -113,6 +113,8 @@ class Dataset:
     def varies(self) -> Mask:
         """Whether each variable takes more than one state or value."""
         rows = slice(None) if self.weights is None else self.weights > 0
+        if not self.continuous and self.cases:  # Thousands of variables are far quicker together.
+            return frozen(np.ptp(self._codes[:, rows], axis=1) > 0)
         columns = (self.column(name)[rows] for name in self.variables)
         return frozen(np.array([len(column) > 0 and column.min() < column.max() for column in columns], dtype=bool))
 

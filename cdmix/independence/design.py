@@ -100,14 +100,14 @@ def _with_trials_apart(data: Dataset) -> Dataset:
 
 def _counts(data: Dataset, name: str, rows: Ints) -> Ints:
     weights = None if data.weights is None else data.weights[rows]
-    return np.bincount(data.codes[data.index[name], rows], weights, len(data.states[name])).astype(np.int64)
+    return np.bincount(data.column(name)[rows], weights, len(data.states[name])).astype(np.int64)
 
 
 def _states_set(data: Dataset) -> dict[str, dict[Regime, Ints]]:
-    """For each target and each regime that set it, the cases in each state."""
+    """For each discrete target and each regime that set it, the cases in each state."""
     counts: dict[str, dict[Regime, Ints]] = {}
     for place, regime in enumerate(data.regimes):
-        for name in regime.targets.intersection(data.index):
+        for name in regime.targets & data.states.keys():
             counts.setdefault(name, {})[regime] = _counts(data, name, np.flatnonzero(data.regime == place))
     return counts
 

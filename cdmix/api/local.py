@@ -51,14 +51,15 @@ def local(
 
     # A loop over targets would repeat most of the searches, so the latest stay with the data. They are taken out while
     # in use, so that no other thread shares them, and an interrupted search is not kept.
-    heuristic = LOCAL_METHODS[method].heuristic
-    node, knows = data.index[target], (known.required, known.forbidden, known.tiers)
-    key = heuristic, model, alpha, max_conditioning, threads, knows, copies_in(data, settings, node)
-    last_key, skeleton = data.memo.pop("local", (None, None))
+    node, heuristic = data.index[target], LOCAL_METHODS[method].heuristic
+    own = node if node in copies_in(data, settings) else None  # A copy needs a test in which it stands for the rest.
+    slot = "local" if own is None else "local, of a copy"
+    key = own, heuristic, model, alpha, max_conditioning, threads, known.required, known.forbidden, known.tiers
+    last_key, skeleton = data.memo.pop(slot, (None, None))
     if key != last_key:
-        skeleton = LocalSkeleton(prepared_test(data, settings, node).remembering(), settings, heuristic)
+        skeleton = LocalSkeleton(prepared_test(data, settings, own).remembering(), settings, heuristic)
     found = find_neighbourhood(skeleton, node, method, stage(progress, 0, 0.8))
-    data.memo["local"] = key, skeleton
+    data.memo[slot] = key, skeleton
     if LOCAL_METHODS[method].wrapper:
         from cdmix.constraint.local.wrapper import prune  # scikit-learn takes a second to import.
 

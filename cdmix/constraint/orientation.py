@@ -82,6 +82,8 @@ class Orientation:
 
     def _on_cycles(self, arcs: set[Arc]) -> list[Arc]:
         """Those of the arcs that would lie on a directed cycle if all were added."""
+        if not arcs:
+            return []
         added: dict[int, set[int]] = {}
         for a, b in arcs:
             added.setdefault(a, set()).add(b)

@@ -8,10 +8,11 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from itertools import compress, count
+from itertools import compress
 
 import numpy as np
 
+from cdmix.constraint.pools import ALWAYS_TRIED, Pools, is_dense, offers, too_many, uncrowded, worth_trying
 from cdmix.constraint.preparation import copy_notes
 from cdmix.independence.protocol import MOST_GIVEN, IndependenceTest, SepsetQuery
 from cdmix.runtime.errors import InputError
@@ -19,15 +20,7 @@ from cdmix.runtime.names import listed
 from cdmix.runtime.progress import Progress, no_progress, stage
 
 Pair = tuple[int, int]  # The lower node comes first.
-Pools = list[list[int]]
 
-# A variable with d neighbours has 2^d sets of them. Unless told how far to go, the search leaves a variable's
-# neighbours alone once it has tried every pair, and a size offers more sets than this.
-MOST_SUBSETS = 10_000
-_ALWAYS_TRIED, _HUB = 2, 10
-# Where the pairs alone would take more tests than this, as under one hidden cause of all, the sets of each size are
-# drawn from as many of a variable's strongest neighbours as give a few.
-MOST_TESTS, _FEW_SUBSETS = 20_000_000, 30
 MOST_ASSOCIATED = 5_000_000  # Pairs. Each takes some 500 bytes and hundreds of tests.
 
 
@@ -67,7 +60,7 @@ class Skeleton:
             return self.max_conditioning
         if self.dense:
             return 1
-        return _ALWAYS_TRIED if _too_many(len(self.adjacent[node]), MOST_GIVEN) else MOST_GIVEN
+        return ALWAYS_TRIED if too_many(len(self.adjacent[node]), MOST_GIVEN) else MOST_GIVEN
 
     def separating_sets(self, pairs: Iterable[Pair]) -> dict[Pair, tuple[int, ...] | None]:
         """For pairs that are not adjacent, the best set by size, then p-value, then name.
@@ -152,16 +145,18 @@ def find_skeleton(
         pools = neighbours
         if separators:
             pools = [[member for member in pool if separators(member, node)] for node, pool in enumerate(pools)]
-        if max_conditioning is None and size == _ALWAYS_TRIED and test.model != "paper":
-            skeleton.dense = sum(math.comb(len(pools[node]), size) for pair in undecided for node in pair) > MOST_TESTS
-        if max_conditioning is None and (skeleton.dense or size > _ALWAYS_TRIED):
-            pools = _uncrowded(pools, {node for pair in undecided for node in pair}, size, skeleton)
+        if max_conditioning is None and size == ALWAYS_TRIED and test.model != "paper":
+            skeleton.dense = is_dense(pools, undecided)
+        if max_conditioning is None and (skeleton.dense or size > ALWAYS_TRIED):
+            pools = uncrowded(
+                pools, {node for pair in undecided for node in pair}, size, skeleton.dense, skeleton._crowded
+            )
         skeleton._pools.append(pools)
-        undecided = [(x, y) for x, y in undecided if _offers(pools[x], y, size) or _offers(pools[y], x, size)]
+        undecided = [(x, y) for x, y in undecided if offers(pools[x], y, size) or offers(pools[y], x, size)]
         if not undecided:
             break
-        if size > _ALWAYS_TRIED and max_conditioning is None and test.model != "paper":
-            sides = [[_worth_trying(test, pools[a], a, b, alpha) for a, b in ((x, y), (y, x))] for x, y in undecided]
+        if size > ALWAYS_TRIED and max_conditioning is None and test.model != "paper":
+            sides = [[worth_trying(test, pools[a], a, b, alpha) for a, b in ((x, y), (y, x))] for x, y in undecided]
             offered = [max(map(len, both)) >= size for both in sides]
             undecided, sides = list(compress(undecided, offered)), list(compress(sides, offered))
         else:
@@ -187,14 +182,6 @@ def find_skeleton(
     return skeleton
 
 
-def _worth_trying(test: IndependenceTest, pool: list[int], x: int, y: int, alpha: float) -> list[int]:
-    """If x's parents separate it from y, then given x, y depends on each. Most of a hub's children can so be spared."""
-    others = [member for member in pool if member != y]
-    if len(others) < _HUB:
-        return others
-    return list(compress(others, ~(test.log_ps(y, others, [x]) > math.log(alpha))))
-
-
 def _partners(pairs: list[Pair]) -> defaultdict[int, set[int]]:
     partners = defaultdict(set)
     for x, y in pairs:
@@ -208,26 +195,6 @@ def _without(neighbours: Pools, pairs: list[Pair]) -> Pools:
     for node, gone in _partners(pairs).items():
         left[node] = [other for other in neighbours[node] if other not in gone]
     return left
-
-
-def _offers(pool: list[int], other_end: int, size: int) -> bool:
-    return len(pool) > size or (len(pool) == size and other_end not in pool)
-
-
-def _uncrowded(neighbours: Pools, active: set[int], size: int, skeleton: Skeleton) -> Pools:
-    """The pools, cut down where they have too many subsets. The skeleton notes the first size at which each was."""
-    pools = neighbours.copy()
-    strongest = next(members for members in count(size) if math.comb(members + 1, size) > _FEW_SUBSETS)
-    for node in active:
-        if len(pools[node]) > strongest if skeleton.dense else _too_many(max(len(pools[node]) - 1, 0), size):
-            skeleton._crowded.setdefault(node, size)
-            pools[node] = pools[node][: strongest if skeleton.dense else 0]
-    return pools
-
-
-def _too_many(members: int, size: int) -> bool:
-    """Whether this size, or a smaller one, offers too many subsets."""
-    return math.comb(members, min(size, members // 2)) > MOST_SUBSETS
 
 
 def _stage(progress: Progress, size: int) -> Progress:

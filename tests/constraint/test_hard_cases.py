@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import cdmix
-from cdmix.constraint import skeleton
+from cdmix.constraint import pools
 from cdmix.data.regime import Regime
 from cdmix.independence.design import Design, contexts_of
 from tests.constraint.experiments import (
@@ -156,7 +156,7 @@ def test_contexts_compare_like_with_like():
 
 
 def test_a_dense_skeleton_draws_on_the_strongest_neighbours_and_says_so(monkeypatch):
-    monkeypatch.setattr(skeleton, "MOST_TESTS", 1000)
+    monkeypatch.setattr(pools, "MOST_TESTS", 1000)
     rng = np.random.default_rng(0)
     hidden = coin(rng, 0.5, 1000)
     graph = cdmix.learn(pd.DataFrame({f"V{i}": coin(rng, 0.2 + 0.6 * hidden) for i in range(20)}), method="fci")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cdmix import load_network
-from cdmix.constraint import skeleton
+from cdmix.constraint import pools, skeleton
 from cdmix.constraint.fci import learn_fci
 from cdmix.constraint.pc import learn_pc, pc
 from cdmix.constraint.settings import Settings
@@ -216,7 +216,7 @@ def test_a_limit_on_parents_that_the_tests_contradict_is_noted():
 
 
 def test_a_hub_does_not_take_exponential_time(monkeypatch):
-    monkeypatch.setattr(skeleton, "MOST_SUBSETS", 50)
+    monkeypatch.setattr(pools, "MOST_SUBSETS", 50)
     oracle = Oracle(dag_of(" ".join(f"Hub>V{i}" for i in range(10))))
     assert "sets of 3 or more neighbours of Hub" in ask(oracle).notes[0]
     assert not ask(oracle, max_conditioning=4).notes

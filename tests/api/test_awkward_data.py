@@ -62,7 +62,7 @@ def test_pc_s_dag_has_no_forbidden_arc_where_their_reverses_make_a_cycle(asia):
 
 
 def test_pc_takes_max_parents(asia):
-    assert "more parents than --max-parents" in " ".join(cdmix.learn(asia, method="pc", max_parents=1).notes)
+    assert "more parents than `max_parents=`" in " ".join(cdmix.learn(asia, method="pc", max_parents=1).notes)
 
 
 def test_no_seed_is_the_default_seed():

@@ -58,8 +58,9 @@ class Design(NamedTuple):
     def of(cls, data: Dataset, model: str) -> Self:
         if model == "paper":
             data = data.pooled()
-            single = [regime for regime in data.regimes if len(regime.targets) == 1] * data.regimes[0].observed
-            return cls(data, model, dict.fromkeys(single, data.regimes[0]), frozenset())
+            observed = [regime for regime in data.regimes if regime.observed]
+            controls = {one: control for control in observed for one in data.regimes if len(one.targets) == 1}
+            return cls(data, model, controls, frozenset())
         data = _with_trials_apart(data)
         set_to = _states_set(data)
         lacking = _lacking_control(data, set_to)

@@ -174,3 +174,8 @@ def test_many_small_regimes_keep_true_edges_and_join_nothing_that_they_shift_tog
     assert Design.of(data, "default").coarse()
     for method in "pc", "mmhc":
         assert {frozenset(edge.split()[::2]) for edge in edges(data, method, None)} == set(map(frozenset, ["AB", "BC"]))
+
+
+@pytest.mark.parametrize("model", ["default", "paper"])
+def test_no_cases_give_no_edges(model):
+    assert not any(edges(unrelated(0, 0, 2, 2), method, "V00", model=model) for method in METHODS)

@@ -39,6 +39,8 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "columns": {"metavar": "A,B,C", "help": "Use these variables only."},
     "ignore": {"metavar": "A,B", "help": "Leave these columns out."},
     "states": {"metavar": "X=a,b,c", "multiple": True, "help": "Declare a variable's states, seen or not."},
+    "continuous": {"metavar": "A,B", "help": "These columns of numbers are measurements."},
+    "discrete": {"metavar": "A,B", "help": "These columns of numbers are codes for states."},
     "discretize": {"metavar": "K", "type": int, "help": "Cut continuous columns into K quantile bins."},
     "missing": {"metavar": "TOKEN", "multiple": True, "help": "What marks a missing value, besides an empty cell."},
     "labels": {"metavar": "merge|keep", "help": "For labels that differ only in case or number spelling."},

@@ -2,9 +2,16 @@
 
 from dataclasses import dataclass
 
+from cdmix.counting.depth import LOG_COUNT, Depth
+from cdmix.counting.skew import chosen_transforms
+from cdmix.counting.subsample import Subsample
 from cdmix.data.dataset import Dataset
 from cdmix.data.transforms import Transform
 from cdmix.runtime.arrays import Floats
+from cdmix.runtime.names import listed
+
+_CASES_CONSULTED = 4000
+_FEWEST_CASES = 20
 
 
 @dataclass(frozen=True)
@@ -12,10 +19,39 @@ class WorkingScale:
     """Each continuous variable's transform. Working values are neither centred nor scaled."""
 
     transforms: dict[str, Transform]
+    depth: Depth | None = None
 
-    def column(self, data: Dataset, name: str, rows: slice = slice(None)) -> Floats:
-        return self.transforms[name].forward(data.values[name][rows])
+    def column(self, data: Dataset, name: str) -> Floats:
+        values = self.transforms[name].forward(data.values[name])
+        return self.depth.removed(values) if self.depth and name in self.depth.names else values
+
+    def described(self) -> dict[str, str]:
+        """The transforms that change anything, as formulas."""
+        counts = set(self.depth.names if self.depth else ())
+        changed = {name: transform for name, transform in self.transforms.items() if transform.side}
+        return {name: f"{transform}{' at equal depth' * (name in counts)}" for name, transform in changed.items()}
+
+    def notes(self) -> list[str]:
+        counts = dict.fromkeys(self.depth.names if self.depth else ())
+        logs = [f"{name} as {formula}" for name, formula in self.described().items() if name not in counts]
+        depth = f"The counts {listed(counts)} rise and fall together, so their logs were compared at equal depth."
+        return [*[f"Skewed, and so modelled on a log scale: {listed(logs)}."] * bool(logs), *[depth] * bool(counts)]
 
 
 def working_scale(data: Dataset) -> WorkingScale:
-    return WorkingScale(dict.fromkeys(data.continuous, Transform()))
+    """It is chosen once for each data set."""
+    if "working_scale" not in data.memo:
+        data.memo["working_scale"] = _chosen(data)
+    scale: WorkingScale = data.memo["working_scale"]
+    return scale
+
+
+def _chosen(data: Dataset) -> WorkingScale:
+    transforms = dict.fromkeys(data.continuous, Transform())
+    if data.cases < _FEWEST_CASES or not transforms:
+        return WorkingScale(transforms)
+    sample = Subsample.of(data, _CASES_CONSULTED)
+    depth = Depth.of(data, sample)
+    counts = dict.fromkeys(depth.names if depth else (), LOG_COUNT)
+    others = [name for name in data.continuous if name not in counts]
+    return WorkingScale(transforms | counts | chosen_transforms(data, others, sample), depth)

@@ -25,7 +25,7 @@ def test_inspect_lists_every_problem_and_the_options_mend_them(command):
     Path("a.csv").write_text("id,size,smokes,ill,site\n" + "".join(rows))
     result = command("inspect", "a.csv")
     assert result.exit_code == 2
-    for words in ("--ignore id", "--discretize", "--labels", "--missing NA", "Constant, so related to nothing: site"):
+    for words in ("--ignore id", "--labels", "--missing NA", "Constant, so related to nothing: site"):
         assert words in result.stdout
     result = command("inspect", "a.csv", "--ignore", "id", "--discretize", 2, "--labels", "merge", "--missing", "NA")
     assert result.exit_code == 0

@@ -47,10 +47,10 @@ def test_bad_measurements_are_refused(values):
     ("transform", "text"),
     [
         (Transform(), "x"),
-        (Transform(0, 0, 2), "log(x)"),
-        (Transform(0, -1, 1), "log(x + 1)"),
-        (Transform(0.5, 0.5, 3), "sqrt(x - 0.5)"),
-        (Transform(0, 100, -5), "-log(100 - x)"),
+        (Transform(1), "log(x)"),
+        (Transform(1, -1), "log(x + 1)"),
+        (Transform(1, 0.5), "log(x - 0.5)"),
+        (Transform(-1, 100), "-log(100 - x)"),
     ],
 )
 def test_a_transform_rises_and_can_be_undone(transform, text):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cdmix.data.dataset import MOST_CASES, Dataset
 from cdmix.data.regime import Regime
-from cdmix.io.data.column import GAP, AnyColumn, Column, stacked
+from cdmix.io.data.column import GAP, AnyColumn, Column, Numbers, stacked
 from cdmix.io.data.counts import read_counts
 from cdmix.io.data.gap_marks import SPREADSHEET_ERROR, suspected_gaps
 from cdmix.io.data.kinds import is_clock
@@ -73,12 +73,26 @@ def assemble(tables: Sequence[Table], options: Options, earlier_cuts: Mapping[st
 
     marks = {} if "" in options.missing else suspected_gaps(columns)
     clocks = set() if roles.counts else _clocks(tables, columns, options)
-    coder = Coder(options, place, at, weights, int(cases.sum()) - reading.left_out, marks, clocks, reading.cuts)
+    coder = Coder(
+        options,
+        place,
+        at,
+        weights,
+        int(cases.sum()) - reading.left_out,
+        marks,
+        clocks,
+        columns,
+        roles.is_continuous,
+        reading.cuts,
+    )
     if coded := _coded(columns, roles, coder, reading.problems):
         with within(place):
             reading.data = Dataset(
-                {name: column.labels for name, column in coded.items()},
-                {name: column.codes for name, column in coded.items()},
+                {name: _states(column) for name, column in coded.items()},
+                {
+                    name: column.values if isinstance(column, Numbers) else column.codes
+                    for name, column in coded.items()
+                },
                 regimes.kinds,
                 regimes.codes[kept],
                 weights,
@@ -139,12 +153,16 @@ def _occurring(regimes: Regimes, rows: NDArray[np.bool_]) -> set[Regime]:
     return {regimes.kinds[i] for i in np.flatnonzero(np.bincount(regimes.codes[rows]))}
 
 
-def _coded(columns: dict[str, AnyColumn], roles: Roles, coder: Coder, problems: dict[str, str]) -> dict[str, Column]:
-    coded: dict[str, Column] = {}
+def _states(column: AnyColumn) -> Labels | None:
+    return column.labels if isinstance(column, Column) else None
+
+
+def _coded(columns: dict[str, AnyColumn], roles: Roles, coder: Coder, problems: dict[str, str]) -> dict[str, AnyColumn]:
+    coded: dict[str, AnyColumn] = {}
     for name in sorted(columns, key=roles.intents.__contains__):  # An intent needs its target's states.
         try:
             if target := roles.intents.get(name):
-                states = coded[target].labels if target in coded else roles.states.get(name)
+                states = _states(coded[target]) if target in coded else roles.states.get(name)
                 coded[name] = coder.intent(name, columns[name], target, states)
             else:
                 coded[name] = coder.variable(name, columns[name], roles.states.get(name))

@@ -64,7 +64,7 @@ class Column(NamedTuple):
 class Numbers(NamedTuple):
     """A column of many distinct numbers, with NaN for a gap."""
 
-    values: NDArray[np.float64]
+    values: NDArray[np.floating[Any]]
 
     def text(self) -> Column:
         distinct, codes = np.unique(self.values, return_inverse=True)
@@ -99,6 +99,14 @@ def from_cells(
             return Numbers(np.array([*("nan" if c.strip() in blank else c for c in cells), "nan"], dtype=float)[codes])
     column = Column(tuple(cells), codes.astype(code_type(len(cells)), copy=False))
     return column.renamed(_cleaned(column.labels))
+
+
+def from_numbers(values: NDArray[np.floating[Any]]) -> AnyColumn:
+    """A column from numbers, with NaN for a gap."""
+    if len(np.unique(values[: 4 * MANY])) > MANY + 1 or len(np.unique(values)) > MANY + 1:
+        return Numbers(values)
+    column = Numbers(values).text()
+    return column._replace(codes=column.codes.astype(code_type(len(column.labels))))
 
 
 def from_categories(categories: Labels, codes: Codes) -> Column:

@@ -3,7 +3,7 @@
 import csv
 import logging
 
-from cdmix.io.data.column import AnyColumn, from_cells
+from cdmix.io.data.column import AnyColumn, Column, from_cells, from_numbers
 from cdmix.io.data.layout import find_layout, is_triangle, unpadded
 from cdmix.io.data.options import Options
 from cdmix.io.data.parser import parsed_columns
@@ -28,7 +28,9 @@ def parse(content: bytes, place: str, stem: str, options: Options) -> Table:
         raise InputError(f"{place}: has a header but no cases. Add a row for each.")
     columns = [
         from_cells(cells.labels, cells.codes, options.missing, layout.separator == ";")
-        for cells in parsed_columns(content, layout, place)
+        if isinstance(cells, Column)
+        else from_numbers(cells.values)
+        for cells in parsed_columns(content, layout, place, options.missing)
     ]
     header = layout.header
     if len(columns) > len(header) and _has_row_names(header, columns):

@@ -58,13 +58,16 @@ def _from_series(series: pd.Series, options: Options) -> AnyColumn:
     if cells.dtype.name == "category":
         return from_categories(tuple(map(spelled, cells.categories.tolist())), cells.codes)
     try:
-        codes, distinct = cells.factorize()
+        # The first rows of measurements show what they are.
+        codes, distinct = cells[: 4 * MANY].factorize()
+        if len(cells) > 4 * MANY and (len(distinct) <= MANY or cells.dtype.kind not in "iuf"):
+            codes, distinct = cells.factorize()
     except (TypeError, NotImplementedError):
         raise InputError(
             f"column '{series.name}' holds lists or the like. Give one value a cell, as in 'A;B'."
         ) from None
     if len(distinct) > MANY and cells.dtype.kind in "iuf":
-        return Numbers(cells.to_numpy(dtype=float, na_value=np.nan))
+        return Numbers(cells.to_numpy(np.float32 if cells.dtype.name == "float32" else float, True, np.nan))
     if cells.dtype.name == "float32":  # Widened as it is, 0.1 would be 0.10000000149.
         distinct = np.asarray(distinct).astype(str).astype(float)
     return from_cells([spelled(value) for value in distinct.tolist()], codes, options.missing)

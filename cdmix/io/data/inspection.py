@@ -7,15 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import NOT_INTENDED, Dataset
 from cdmix.data.regime import Regime
 from cdmix.io.data.labels import counted
 from cdmix.io.data.reader import Source, examine
 from cdmix.io.data.summary import targets_of
+from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.names import listed, spelled
 from cdmix.runtime.results import Listing, Part, Result
 
 Distribution = dict[str, int]
+Summary = dict[str, float]  # Of a continuous variable: its cases, mean, standard deviation, least and greatest.
 MOST_STATES_SHOWN = 8
 
 
@@ -24,10 +27,12 @@ class Inspection(Result):
     """What was read. Every number counts cases. Columns with `problems` are missing from the rest."""
 
     cases: int
-    variables: dict[str, Distribution]
+    variables: dict[str, Any]  # Each one's Distribution or, if it is `continuous`, its Summary.
+    continuous: list[str]
+    transforms: dict[str, str]
     regimes: dict[frozenset[str], int]  # By their targets alone.
     sources: dict[Regime, int]  # The same cases, by condition and batch too.
-    manipulations: dict[str, dict[str, Distribution]]  # Each target, `with` and `without` its manipulation or intent.
+    manipulations: dict[str, dict[str, Any]]  # Each target, `with` and `without` its manipulation or intent.
     intents: dict[str, str]
     gaps: dict[str, int]
     left_out: int
@@ -52,12 +57,20 @@ class Inspection(Result):
         if self.variables:
             left_out = f" {self.left_out:,} more have gaps and are left out." if self.left_out else ""
             yield f"{counted(self.cases, 'case')} of {counted(len(self.variables), 'variable')}.{left_out}"
-            rows = [(name, len(n), f"{self.gaps.get(name, 0):,}", _shares(n)) for name, n in self.variables.items()]
+            rows = [
+                (
+                    name,
+                    "continuous" if name in self.continuous else len(n),
+                    f"{self.gaps.get(name, 0):,}",
+                    self._described(name, n)[1],
+                )
+                for name, n in self.variables.items()
+            ]
             yield Listing(["variable", "states", "gaps", "distribution"], rows, left=(0, 3))
             yield _sources_table(self.sources)
         if self.manipulations:
             sides = [
-                (name, side, f"{sum(counts.values()):,}", _shares(counts))
+                (name, side, *self._described(name, counts))
                 for name, both in self.manipulations.items()
                 for side, counts in both.items()
             ]
@@ -69,16 +82,25 @@ class Inspection(Result):
         problems = "".join(f"\n- {problem}" for problem in dict.fromkeys(self.problems.values()))
         yield f"These would stop an analysis:{problems}" if problems else "Nothing here would stop an analysis."
 
+    def _described(self, name: str, found: Any) -> tuple[str, str]:
+        """The cases, and their distribution."""
+        if name not in self.continuous:
+            return f"{sum(found.values()):,}", _shares(found)
+        shape = "mean {mean:.4g}, sd {sd:.4g}, from {min:.4g} to {max:.4g}".format(**found) if found["cases"] else ""
+        return f"{found['cases']:,}", shape
+
 
 def inspect(source: Source, **options: Any) -> Inspection:
     """Describe the data, and list every column that would stop an analysis. Takes the keywords of `read`."""
     reading = examine(source, {name: value for name, value in options.items() if value is not None})
     data = reading.data
     variables = {name: _distribution(data, name, slice(None)) for name in data.columns} if data else {}
-    manipulations = _manipulations(data, variables) if data else {}
+    manipulations = _manipulations(data) if data else {}
     return Inspection(
         cases=data.cases if data else 0,
         variables=variables,
+        continuous=list(data.continuous) if data else [],
+        transforms=working_scale(data).described() if data else {},
         regimes={regime.targets: cases for regime, cases in data.pooled().regime_cases.items()} if data else {},
         sources=data.regime_cases if data else {},
         manipulations=manipulations,
@@ -102,13 +124,30 @@ def _sources_table(sources: dict[Regime, int]) -> Listing:
     return Listing(list(shown), list(zip(*shown.values(), strict=True)), left=tuple(range(len(shown) - 1)))
 
 
-def _distribution(data: Dataset, name: str, rows: Any) -> Distribution:
-    states, weights = data.states[name], None if data.weights is None else data.weights[rows]
-    counts = np.bincount(data.codes[data.index[name]][rows], weights, len(states)).astype(np.int64)
-    return dict(zip(states, counts.tolist(), strict=True))
+def _distribution(data: Dataset, name: str, rows: Any) -> Distribution | Summary:
+    column, weights = data.column(name)[rows], None if data.weights is None else data.weights[rows]
+    if name in data.values:
+        return _summary(column.astype(float), weights)
+    counts = np.bincount(column, weights, len(data.states[name])).astype(np.int64)
+    return dict(zip(data.states[name], counts.tolist(), strict=True))
 
 
-def _manipulations(data: Dataset, variables: dict[str, Distribution]) -> dict[str, dict[str, Distribution]]:
+def _summary(values: Floats, weights: Ints | None) -> Summary:
+    if not (cases := len(values) if weights is None else int(weights.sum())):
+        return {"cases": 0}
+    unit = float(np.abs(values).max()) or 1.0  # So that no square overflows.
+    mean = float(np.average(values / unit, weights=weights))
+    sd = float(np.average((values / unit - mean) ** 2, weights=weights)) ** 0.5
+    return {
+        "cases": cases,
+        "mean": mean * unit,
+        "sd": sd * unit,
+        "min": float(values.min()),
+        "max": float(values.max()),
+    }
+
+
+def _manipulations(data: Dataset) -> dict[str, dict[str, Any]]:
     setting = defaultdict(list)
     for i, regime in enumerate(regime.targets for regime in data.regimes):
         for name in regime:
@@ -118,23 +157,20 @@ def _manipulations(data: Dataset, variables: dict[str, Distribution]) -> dict[st
         rows = np.isin(data.regime, setting[name])
         for intent in (intent for intent, target in data.intents.items() if target == name):
             rows |= data.intended(intent)
-        counts = _distribution(data, name, rows)
-        found[name] = {"with": counts, "without": {state: n - counts[state] for state, n in variables[name].items()}}
+        found[name] = {"with": _distribution(data, name, rows), "without": _distribution(data, name, ~rows)}
     return found
 
 
-def _notes(
-    data: Dataset, variables: dict[str, Distribution], manipulations: dict[str, dict[str, Distribution]]
-) -> Iterator[str]:
-    if constant := [name for name, counts in variables.items() if max(counts.values()) == data.cases]:
+def _notes(data: Dataset, variables: dict[str, Any], manipulations: dict[str, dict[str, Any]]) -> Iterator[str]:
+    yield from working_scale(data).notes()
+    if constant := [name for name in variables if not data.varies[data.index[name]]]:
         yield f"Constant, so related to nothing: {listed(constant, 20)}."
     forced = (name for name in manipulations if name not in data.intents.values())
     if always := [name for name in forced if not any(manipulations[name]["without"].values())]:
         yield f"Manipulated in every case, so their causes cannot be learned: {listed(always, 20)}."
     for intent, target in data.intents.items():
-        if target in data.index:
-            meant = data.codes[data.index[intent]]
-            complied = sum(_distribution(data, intent, meant == data.codes[data.index[target]]).values())
+        if target in data.states:
+            complied = sum(_distribution(data, intent, data.column(intent) == data.column(target)).values())
             intended = data.cases - variables[intent].get(NOT_INTENDED, 0)
             yield f"{target} took the state that {intent} intended in {complied:,} of {counted(intended, 'case')}."
 

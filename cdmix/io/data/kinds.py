@@ -26,7 +26,7 @@ def is_measurement(column: AnyColumn, cases: int, bins: int | None) -> bool:
     if isinstance(column, Numbers):
         return True
     if is_continuous(column.labels, cases):
-        return not column.declared or is_continuous(column.seen().labels, cases)
+        return not column.declared or (bins is not None and is_continuous(column.seen().labels, cases))
     if bins is None or column.declared or len(column.labels) <= max(bins, 5):
         return False
     values = [value for value in map(number, column.labels) if value is not None]
@@ -66,16 +66,18 @@ def _readings(column: AnyColumn, rows: int | None, has_dates: bool) -> NDArray[n
     else:
         numbers = np.argsort(np.argsort(column.labels)).tolist() if has_dates else map(number, column.labels)
         values = np.array([*numbers, None], dtype=float)[column.codes[:rows]]
-    return values[np.isfinite(values)]
+    return np.asarray(values[np.isfinite(values)], float)
 
 
 def is_identifier(name: str, column: AnyColumn, cases: int) -> bool:
     """Whether the column names cases. Few cases of a variable with many states can be all different by chance."""
     if isinstance(column, Numbers):
         values = column.values
-        if (values != np.floor(values)).any():
+        if values[0] != np.floor(values[0]) or (values != np.floor(values)).any():
             return False
-        return bool(_IDENTIFIER_NAME.fullmatch(name)) or _is_run(values.tolist(), cases)
+        return bool(_IDENTIFIER_NAME.fullmatch(name)) or (
+            np.ptp(values) == cases - 1 and _is_run(values.tolist(), cases)
+        )
     if len(column.labels) < min(cases, 20):
         return False
     labels = column.seen().labels if column.declared else column.labels

@@ -27,6 +27,8 @@ class Options(NamedTuple):
     ignore: Labels
     uses: Labels | None
     states: dict[str, Labels]
+    continuous: Labels
+    discrete: Labels
     discretize: int | None
     missing: Labels
     labels: str | None
@@ -57,6 +59,8 @@ def parse_options(**given: Any) -> Options:
         ignore=_split(get("ignore")),
         uses=None if get("uses") is None else _each(get("uses")),
         states={name: _states(name, v) for name, v in _assignments(get("states"), "`states=`", "X=a,b,c").items()},
+        continuous=_split(get("continuous")),
+        discrete=_split(get("discrete")),
         discretize=None if bins is None else int(bins),
         missing=_each(get("missing")),
         labels=get("labels"),

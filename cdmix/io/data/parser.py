@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -14,15 +15,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cdmix.io.data.column import Codes, Column, code_type, looked_up
-from cdmix.io.data.labels import counted
+from cdmix.io.data.column import AnyColumn, Codes, Column, Numbers, code_type, looked_up
+from cdmix.io.data.labels import Labels, counted, has_thousands_points, number
 from cdmix.io.data.layout import Layout, dialect, trimmed
+from cdmix.io.sheets import NUMBER
+from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 
 PIECE_CELLS = 2**20  # pandas goes down each column in turn, which is slow once the cells outgrow the cache.
 PIECE_BYTES_A_COLUMN = 2**15  # Each piece costs a fixed time for each column, so wide files need large pieces.
 MOST_THREADS = 8
 WIDEST_IN_CATEGORIES = 1000
+FEWEST_BYTES_FOR_NUMBERS = 2**20
+_FEW = 20  # Distinct cells in the first rows.
 # A first row of these keeps every column as text. pandas would otherwise read the categories 1, 01 and 1.0 as one.
 _NOT_A_NUMBER = "\x01"
 _SHORT = np.dtype("S8")  # Cells that fit can be compared as integers. pandas cuts longer ones without a word.
@@ -30,34 +35,51 @@ _SHORT = np.dtype("S8")  # Cells that fit can be compared as integers. pandas cu
 Part = tuple[Codes, NDArray[np.object_]]  # Some rows of a column, and the cells that their codes stand for.
 
 
-def parsed_columns(content: bytes, layout: Layout, place: str) -> Iterator[Column]:
-    """The columns below the header, with their cells as written."""
+def parsed_columns(content: bytes, layout: Layout, place: str, missing: Labels = ()) -> Iterator[AnyColumn]:
+    """The columns below the header, with their cells as written; or, for a large file's measurements, as numbers."""
     width = max(layout.width, len(layout.header))
     cell_bytes = 1 + fmean([len("".join(row)) / len(row) for row in layout.first_rows] or [0])
     size = max(int(PIECE_CELLS * cell_bytes), PIECE_BYTES_A_COLUMN * width)
     pieces = _pieces(content, layout, width, size, place)
-    parse = partial(_parsed, separator=layout.separator, width=width, types=_types(layout, width))
+    measured = _measured(layout) if len(content) > FEWEST_BYTES_FOR_NUMBERS else []
+    gaps = dict.fromkeys(measured, ("", *(token for token in missing if number(token) is None)))
+    parse = partial(_parsed, separator=layout.separator, width=width, types=_types(layout, width, measured), gaps=gaps)
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
         parsed = list(pool.map(parse, pieces))
-    return map(_joined, zip(*parsed, strict=True))
+    return (_joined([parts.popleft() for parts in parsed]) for _ in range(width))  # Each part is freed once joined.
 
 
-def _types(layout: Layout, width: int) -> Any:
+def _measured(layout: Layout) -> list[int]:
+    """The columns whose first cells are numbers, and of many values. To hold each cell as text would be very slow."""
+    return [
+        i
+        for i, cells in enumerate(zip(*layout.first_rows, strict=False))
+        if len(set(cells)) > _FEW
+        and all(NUMBER.fullmatch(cell or "0") for cell in cells)
+        and not has_thousands_points(cells)
+    ]
+
+
+def _types(layout: Layout, width: int, measured: list[int]) -> Any:
     """The quickest type for each column. Categories come second, as pandas sorts them and is slow to set each up."""
     if width > WIDEST_IN_CATEGORIES:
-        return object
+        return dict.fromkeys(set(range(width)).difference(measured), object) if measured else object
     types: dict[int, Any] = dict.fromkeys(range(width), "category")
     for i, cells in zip(range(width), zip(*layout.first_rows, strict=False), strict=False):
-        if len(set(cells)) > 20:
+        if len(set(cells)) > _FEW:
             types[i] = object
         elif 0 < max(len(cell.encode()) for cell in cells) < _SHORT.itemsize:
             types[i] = _SHORT
+    for i in measured:  # pandas then gives numbers, or text for a piece that has anything else.
+        del types[i]
     return types
 
 
-def _parsed(rows: memoryview, separator: str, width: int, types: Any) -> list[Part]:
+def _parsed(rows: memoryview, separator: str, width: int, types: Any, gaps: dict[int, Labels]) -> deque[Part | Floats]:
     asked: Any = types if types is object else types.copy()  # Other threads may change them.
-    text = b"".join((separator.join([_NOT_A_NUMBER] * width).encode(), b"\n", rows))
+    text = b"".join(
+        (separator.join(["0.0" if i in gaps else _NOT_A_NUMBER for i in range(width)]).encode(), b"\n", rows)
+    )
     frame = pd.read_csv(
         io.BytesIO(text),
         sep=separator,
@@ -66,17 +88,19 @@ def _parsed(rows: memoryview, separator: str, width: int, types: Any) -> list[Pa
         header=None,
         usecols=range(width),  # Passes over trailing separators.
         dtype=asked,
-        na_filter=False,
+        na_filter=bool(gaps),
+        na_values=gaps or None,
+        keep_default_na=False,
         skip_blank_lines=False,  # Messages count them.
         low_memory=False,
     )
     if types is object:
-        return list(map(_coded, frame.to_numpy().T))
-    parts = [_short(column.values) if asked[i] is _SHORT else _coded(column.values) for i, column in frame.items()]
+        return deque(map(_coded, frame.to_numpy().T))
+    parts = [_short(column.values) if asked.get(i) is _SHORT else _coded(column.values) for i, column in frame.items()]
     if cut := [i for i, part in enumerate(parts) if part is None]:
         types.update(dict.fromkeys(cut, "category"))  # For the later pieces too.
-        return _parsed(rows, separator, width, types)
-    return list(filter(None, parts))
+        return _parsed(rows, separator, width, types, gaps)
+    return deque(part for part in parts if part is not None)
 
 
 def _short(cells: Any) -> Part | None:
@@ -88,22 +112,34 @@ def _short(cells: Any) -> Part | None:
     return codes.astype(code_type(len(distinct))), np.array([cell.decode() for cell in distinct], dtype=object)
 
 
-def _coded(cells: Any) -> Part:
+def _coded(cells: Any) -> Part | Floats:
+    if cells.dtype == float:
+        return np.array(cells[1:])
     if isinstance(cells, pd.Categorical):
         codes, distinct = cells.codes, np.array(cells.categories, dtype=object)
     else:
-        codes, distinct = pd.factorize(cells)
-    distinct[codes[0]] = ""
+        codes, distinct = pd.factorize(np.asarray(cells, object), use_na_sentinel=False)
+    distinct[pd.isna(distinct)] = ""
+    if distinct[codes[0]] == _NOT_A_NUMBER or codes[0] not in codes[1:]:  # The row that was added.
+        distinct[codes[0]] = ""
     return codes[1:].astype(code_type(len(distinct)), copy=False), distinct
 
 
-def _joined(parts: Sequence[Part]) -> Column:
+def _joined(given: Sequence[Part | Floats]) -> AnyColumn:
+    if not any(isinstance(part, tuple) for part in given):
+        return Numbers(np.concatenate(given))
+    parts = [part if isinstance(part, tuple) else _as_text(part) for part in given]
     if len(parts) == 1:
         return Column(tuple(parts[0][1].tolist()), parts[0][0])
     codes, cells = zip(*parts, strict=True)
     places, distinct = pd.factorize(np.concatenate(cells))
     lookups = np.split(places.astype(code_type(len(distinct))), np.cumsum(list(map(len, cells[:-1]))))
     return Column(tuple(distinct.tolist()), np.concatenate(list(map(looked_up, lookups, codes))))
+
+
+def _as_text(values: Floats) -> Part:
+    labels, codes, _ = Numbers(values).text()
+    return codes + 1, np.array(["", *labels], dtype=object)
 
 
 def _pieces(content: bytes, layout: Layout, width: int, size: int, place: str) -> Iterator[memoryview]:

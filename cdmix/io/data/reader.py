@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from cdmix.data.dataset import Dataset
 from cdmix.io.data.assembly import Reading, assemble
+from cdmix.io.data.names import Names
 from cdmix.io.data.options import parse_options
 from cdmix.io.data.roles import in_use
 from cdmix.io.data.sources import load_tables
@@ -37,6 +38,8 @@ def read(
     columns: OneOrMore | None = None,
     ignore: OneOrMore | None = None,
     states: OneOrMore | Mapping[str, Iterable[object]] | None = None,
+    continuous: OneOrMore | None = None,
+    discrete: OneOrMore | None = None,
     discretize: int | None = None,
     missing: OneOrMore | float | None = None,
     labels: str | None = None,
@@ -61,6 +64,8 @@ def read(
         columns: The only variables to keep, with any intents that bear on them.
         ignore: Columns to leave out.
         states: {X: states}, in order, seen or not.
+        continuous: Columns of numbers that are measurements, whatever they look like.
+        discrete: Columns of numbers that are codes for states, whatever they look like.
         discretize: The number of quantile bins for each continuous column.
         missing: What marks a gap besides an empty cell; "" says that `NA`, `-99` and the like are states.
         labels: "merge" or "keep", for labels that differ only in case or number spelling.
@@ -82,7 +87,7 @@ def examine(source: Source, given: dict[str, Any]) -> Reading:
     if isinstance(source, Dataset):
         if given.keys() <= {"columns", "ignore", "uses"}:
             return Reading(_narrowed(source, given) if given else source)
-        source, given, cuts = source.to_frame(), _plain_options(source) | given, source.cuts
+        source, given, cuts = source.to_frame(), _plain_options(source, given), source.cuts
     options = parse_options(**given)
     reading = assemble(load_tables(source, options), options, cuts)
     if not reading.problems and _log.isEnabledFor(logging.INFO):
@@ -103,11 +108,15 @@ def _narrowed(data: Dataset, given: dict[str, Any]) -> Dataset:
     return data.select(in_use(data.columns, data.intents, ignored, options.columns, options.uses))
 
 
-def _plain_options(data: Dataset) -> dict[str, Any]:
-    """The options with which `data.to_frame()` reads back as `data`."""
+def _plain_options(data: Dataset, given: dict[str, Any]) -> dict[str, Any]:
+    """The options with which `data.to_frame()` reads back as `data`, but for what is given."""
+    asked = parse_options(**given)
+    restated = Names([*asked.discrete, *asked.states])
     return {
         "counts": "none" if data.weights is None else "count",
         "intent": {intent: target for intent, target in data.intents.items() if target in data.index},
         "unmeasured": sorted(frozenset().union(*(regime.targets for regime in data.regimes)).difference(data.index)),
         "labels": "keep",
+        **given,
+        "continuous": [*asked.continuous, *(name for name in data.continuous if name not in restated)],
     }

@@ -21,6 +21,7 @@ class Roles(NamedTuple):
     flags: dict[str, str]  # From a 0/1 column to the one variable whose manipulation it marks.
     intents: dict[str, str]
     states: dict[str, Labels]
+    is_continuous: dict[str, bool]  # For the columns whose kind was declared.
     variables: list[str]  # Every other column, in use or not.
     ignored: set[str]
     used: list[str]
@@ -50,9 +51,8 @@ def assign_roles(tables: Sequence[Table], options: Options) -> Roles:
             raise InputError(f"'{counts}' cannot hold both the counts and the regimes. Name another column.")
         switches = _switches(tables, columns, targets, options)
         others = {targets, counts, batch, CONDITION_COLUMN, BATCH_COLUMN, *switches, *flags}
-        asked = Names(
-            [*(options.columns or ()), *(options.uses or ()), *options.states, *chain(*options.intent.items())]
-        )
+        declared = *options.states, *options.continuous, *options.discrete, *chain(*options.intent.items())
+        asked = Names([*(options.columns or ()), *(options.uses or ()), *declared])
         unasked = {name for table in tables for name in table.annotations if name not in asked}
         variables = Names(name for name in columns.names if name not in others and name not in unasked)
         intents = {
@@ -61,10 +61,16 @@ def assign_roles(tables: Sequence[Table], options: Options) -> Roles:
         for name in intents.keys() & intents.values():
             raise InputError(f"`intent=`: '{name}' cannot be both an intent and a variable that one sets. Write M=X.")
         states = {_find(name, variables, "`states=`"): labels for name, labels in options.states.items()}
+        kinds = dict.fromkeys([*states, *(_find(name, variables, "`discrete=`") for name in options.discrete)], False)
+        for name in (_find(name, variables, "`continuous=`") for name in options.continuous):
+            if not kinds.setdefault(name, True):
+                raise InputError(f"'{name}' is declared both continuous and discrete. Keep one.")
         ignored = {_find(name, columns, "`ignore=`") for name in options.ignore}
         chosen = options.columns and tuple(name for name in options.columns if columns.get(name) not in others)
         used = in_use(variables.names, intents, ignored, chosen, options.uses)
-    return Roles(targets, counts, batch, switches, flags, intents, states, variables.names, ignored, used, others)
+    return Roles(
+        targets, counts, batch, switches, flags, intents, states, kinds, variables.names, ignored, used, others
+    )
 
 
 def in_use(

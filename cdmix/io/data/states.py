@@ -3,24 +3,27 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.data.columns import MOST_STATES
+from cdmix.data.columns import MOST_STATES, frozen
 from cdmix.data.dataset import NOT_INTENDED
 from cdmix.io.data.column import GAP, AnyColumn, Column, Numbers
 from cdmix.io.data.gap_marks import is_gap_mark
 from cdmix.io.data.kinds import is_continuous, is_identifier, is_measurement
 from cdmix.io.data.labels import Labels, meaning, natural_key, number, shared_by_columns, ungrouped, usual_spellings
 from cdmix.io.data.options import Options
+from cdmix.io.data.whole_numbers import sign_of_codes, small_counts
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed
 
 
 @dataclass
 class Coder:
-    """Gives each column its states, or raises an InputError that names the option to give."""
+    """Gives each column its states or its numbers, or raises an InputError that names the option to give."""
 
     options: Options
     place: str
@@ -29,26 +32,31 @@ class Coder:
     cases: int
     suspected_gaps: Mapping[str, str]
     clocks: Collection[str]
+    columns: Mapping[str, AnyColumn]
+    is_continuous: Mapping[str, bool]  # Where that was declared.
     cuts: dict[str, list[float]] = field(default_factory=dict)
 
-    def variable(self, name: str, column: AnyColumn, declared: Labels | None) -> Column:
+    def variable(self, name: str, column: AnyColumn, declared: Labels | None) -> AnyColumn:
         if declared:
             return self._onto(name, column.text(), declared, "Add it to `states=`, or mend the cell.")
         self._check_gap_marks(name, column)
         if isinstance(column, Column):
             self._check_thousands_marks(name, column)
-        if is_identifier(name, column, self.cases):
+        if name not in self.is_continuous and is_identifier(name, column, self.cases):
             raise InputError(
                 f"{self.place}: column '{name}' looks like an identifier, since its values seldom repeat. Leave it out "
                 f"with `ignore='{name}'` or `columns=`, or declare its states with `states=`."
             )
-        if name in self.clocks:
+        if name not in self.is_continuous and name in self.clocks:
             raise InputError(
                 f"{self.place}: column '{name}' follows the order of the rows, as a timestamp or a counter does. Leave "
                 f"it out with `ignore='{name}'`, or name it in `columns=` if it is a variable."
             )
-        if isinstance(column, Numbers) or is_measurement(column, self.cases, self.options.discretize):
-            return self._binned(name, column)
+        if name in self._measured:
+            return self._numbers(name, column)
+        return self._states(name, column.text())
+
+    def _states(self, name: str, column: Column) -> Column:
         if len(column.labels) > MOST_STATES:
             raise InputError(f"{self.place}: column '{name}' has over {MOST_STATES:,} states. Give `ignore='{name}'`.")
         row_of = column.first_row
@@ -62,7 +70,7 @@ class Coder:
             remedy = f"An intent holds a state of '{target}'. Mend the cell, or declare the state with `states=`."
             column = self._onto(name, column, states, remedy)
         else:
-            column = self.variable(name, column, None)
+            column = self._states(name, column)
         if column.gaps() is None:
             return column
         return Column((*column.labels, NOT_INTENDED), np.where(column.codes == GAP, len(column.labels), column.codes))
@@ -101,27 +109,45 @@ class Coder:
             names.append(matches[0])
         return column.renamed(tuple(names), states)
 
-    def _binned(self, name: str, column: AnyColumn) -> Column:
+    @cached_property
+    def _measured(self) -> set[str]:
+        bins = self.options.discretize
+        plain = {name: column for name, column in self.columns.items() if self.is_continuous.get(name, True)}
+        found = {
+            n for n, column in plain.items() if n in self.is_continuous or is_measurement(column, self.cases, bins)
+        }
+        return found | (small_counts(self.columns, found).intersection(plain) if bins is None else set())
+
+    def _numbers(self, name: str, column: AnyColumn) -> AnyColumn:
         values = column.values if isinstance(column, Numbers) else self._values(name, column.seen())
-        if self.options.discretize is None:
+        if self.options.discretize is not None:
+            return self._binned(name, values.astype(float), self.options.discretize)
+        if np.isinf(values).any():
+            row = int(np.isinf(values).argmax())
+            raise InputError(f"{self.at(row, name)}: {values[row]} is no measurement. Mend the cell, or empty it.")
+        if name not in self.is_continuous and (reason := sign_of_codes(name, values, self.columns)):
             raise InputError(
-                f"{self.place}: column '{name}' looks continuous, with {len(np.unique(values)):,} different numbers. "
-                f"Cut it into bins with `discretize=3`, leave it out with `ignore='{name}'`, or declare its "
-                "states with `states=`."
+                f"{self.place}: the whole numbers in column '{name}' may be codes, since {reason}. "
+                f"Give `discrete='{name}'` if they are, or `continuous='{name}'` if they are amounts."
             )
-        cuts = quantile_cuts(values, self.options.discretize, self.weights)
+        return Numbers(frozen(values) if values.flags.owndata else values)
+
+    def _binned(self, name: str, values: NDArray[np.float64], bins: int) -> Column:
+        cuts = quantile_cuts(values, bins, self.weights)
         self.cuts[name] = cuts.tolist()
         return Column(tuple(str(i + 1) for i in range(len(cuts) + 1)), np.searchsorted(cuts, values).astype(np.int8))
 
-    def _values(self, name: str, column: Column) -> NDArray[np.float64]:
+    def _values(self, name: str, column: Column) -> NDArray[np.floating[Any]]:
         values = [number(label) for label in column.labels]
         if None in values:
             label = column.labels[values.index(None)]
             raise InputError(
                 f"{self.at(column.first_row(label), name)}: '{label}' is not a number, in a continuous column. "
-                f"Mend the cell, or give `missing='{label}'`; then cut the column with `discretize=`."
+                f"Mend the cell, or give `missing='{label}'`."
             )
-        return np.array(values, dtype=float)[column.codes]
+        numbers = np.array(values, dtype=float)
+        is_short = (np.abs(numbers) < 2**24).all() and (numbers == np.floor(numbers)).all()
+        return numbers.astype(np.float32 if is_short else float)[column.codes]
 
 
 def quantile_cuts(values: NDArray[np.float64], bins: int, weights: NDArray[np.int64] | None) -> NDArray[np.float64]:

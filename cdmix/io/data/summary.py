@@ -20,6 +20,9 @@ def summary(reading: Reading) -> Iterator[str]:
         return
     read = f"Read {counted(data.cases, 'case')} of {counted(len(data.variables), 'variable')}"
     yield f"{read}: {_kinds_of_cases(data)}."
+    if data.continuous:
+        others = f" Discrete: {listed(data.discrete)}." if data.discrete else ""
+        yield f"Continuous: {listed(data.continuous) if others else 'all'}.{others}"
     if names := sorted({regime.name for regime in data.regimes} - {""}, key=natural_key):
         yield f"{counted(len(names), 'condition')}: {listed(names)}."
     if batches := sorted({regime.batch for regime in data.regimes} - {""}, key=natural_key):
@@ -42,6 +45,11 @@ def summary(reading: Reading) -> Iterator[str]:
         yield f"Cut {name} into {counted(len(cuts) + 1, 'bin')} at {', '.join(map(spelled, cuts))}."
     if len(reading.cuts) > MOST_LISTED:
         yield f"Cut {counted(len(reading.cuts) - MOST_LISTED, 'more column')}; `cdmix inspect` gives every cut point."
+    if reading.cuts:
+        yield (
+            "Bins lose part of what a variable passes on, which can leave false edges. "
+            "Without `discretize=`, the numbers themselves are used."
+        )
 
 
 def _kinds_of_cases(data: Dataset) -> str:
@@ -57,8 +65,8 @@ def _kinds_of_cases(data: Dataset) -> str:
 
 def _stray_words(data: Dataset) -> Iterator[str]:
     for name in data.columns:
-        for code in _words_among_numbers(data.states[name]):
-            if np.count_nonzero(data.codes[data.index[name]] == code) == 1:
+        for code in _words_among_numbers(data.states.get(name, ())):
+            if np.count_nonzero(data.column(name) == code) == 1:
                 yield f"'{data.states[name][code]}' in {name}"
 
 

@@ -51,7 +51,7 @@ def undeclared_columns(table: Table, roles: Roles, options: Options) -> Iterator
 
     Columns that are not in use are examined too, because these change what every row means.
     """
-    exempt = {*roles.others, *roles.intents, *roles.ignored, *roles.states}
+    exempt = {*roles.others, *roles.intents, *roles.ignored, *roles.is_continuous}
     suspects = {name: column for name, column in table.columns.items() if name not in exempt}
     last = next(
         (name for name in reversed(table.columns) if name not in roles.others and name not in roles.intents), ""

@@ -56,8 +56,6 @@ def test_states_do_not_depend_on_the_order_of_rows(read_text, cells, options, st
         (column(f"P{i:03}" for i in range(15)), {}, "identifier"),
         (column([*range(0, 90, 3)] * 5, "patient_id"), {}, "identifier"),
         (column(f"{i * 7919:x}z" for i in range(80)), {}, "identifier"),
-        (column(i / 7 for i in range(8)), {}, "'V' looks continuous.*--discretize"),
-        (column([18 + i * 31 % 52 for i in range(468)]), {}, "continuous"),
         (column([*(i / 7 for i in range(300)), "<0.1"]), {"discretize": 2}, "row 302.*'<0.1' is not a number"),
         (column(["", "", "a"]), {}, "lose 2 of 3 cases.*'V'"),
         (column("a"), {"discretize": 1}, "--discretize"),

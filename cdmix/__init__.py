@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cdmix.runtime.errors import InputError, RunError
+from cdmix.runtime.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from cdmix.api.compare import compare as compare
@@ -31,8 +32,6 @@ if TYPE_CHECKING:
     from cdmix.study.runs import Run as Run
     from cdmix.study.runs import open_runs as open_runs
     from cdmix.study.runs import tables as tables
-
-__version__ = "0.1.0"
 
 # Each name is imported when it is first used, so that no command waits for another's libraries.
 _HOMES = {

@@ -5,14 +5,14 @@ from importlib import import_module
 from typing import Any
 
 from cdmix.api.learn_methods import METHODS
-from cdmix.constraint.settings import MODELS, Settings
+from cdmix.api.provenance import provenance
+from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.counting.expansion import quickest_to_count
-from cdmix.data.dataset import Dataset
+from cdmix.data.shifts import Shift, by_regime, shift_notes
 from cdmix.graphs.equivalence import equivalence_class, untested_notes
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.members import one_member
-from cdmix.independence.invariance import assumption_notes
 from cdmix.io.data import Source, read
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.errors import InputError
@@ -20,8 +20,7 @@ from cdmix.runtime.names import find_name, listed
 from cdmix.runtime.progress import Progress, no_progress
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.threads import thread_count
-from cdmix.search.cautions import compliance_notes, saturation_notes
-from cdmix.search.idle_arcs import idle_notes, without_idle_arcs
+from cdmix.scores.design import design_notes, designed
 
 
 def learn(
@@ -29,6 +28,7 @@ def learn(
     *,
     method: str = "auto",
     model: str = "default",
+    structure_prior: str | None = None,
     dag: bool = False,
     knowledge: KnowledgeSource = None,
     max_parents: int | None = None,
@@ -52,35 +52,37 @@ def learn(
     given = {"ess": ess, "alpha": alpha, "max_conditioning": max_conditioning, "restarts": restarts, "effort": effort}
     chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     check_settings(seed=seed, **chosen)
-    for name in (*chosen, *["max_parents"] * (max_parents is not None), *["dag"] * bool(dag)):
-        if name not in METHODS[method].takes:
-            others = ", ".join(other for other in METHODS if name in METHODS[other].takes)
-            raise InputError(f"`{name}=` does not apply to {method}. Leave it out, or use: {others}.")
+    others = {"max_parents": max_parents, "structure_prior": structure_prior, "dag": dag or None}
+    _check_apply(method, [*chosen, *(name for name, value in others.items() if value is not None)])
+    model, structure_prior = chosen_model(model, structure_prior)
     known, data = read_knowledge(knowledge), quickest_to_count(read(data, **options))
     constraints = known.constraints(data, max_parents)
-    searched = without_idle_arcs(constraints, data) if METHODS[method].scored else constraints
-    settings = Settings(searched, model, seed=seed, threads=thread_count(jobs), progress=progress, **chosen)
-    graph: Graph = getattr(import_module(f"cdmix.{METHODS[method].home}"), f"learn_{method}")(data, settings)
-    notes = (
-        *graph.notes,
-        *untested_notes(data.targets),
-        *idle_notes(searched, data),
-        *_check_of_assumptions(graph, data),
+    searched = designed(constraints, data, model) if METHODS[method].scored else constraints
+    settings = Settings(
+        searched, model, structure_prior, seed=seed, threads=thread_count(jobs), progress=progress, **chosen
     )
-    if graph.kind in ("dag", "cpdag"):
-        notes += (*compliance_notes(data), *(saturation_notes(data, graph.parents()) if graph.kind == "dag" else ()))
-    details = graph.details | ({"intents": dict(data.intents)} if data.intents else {})
+    graph: Graph = getattr(import_module(f"cdmix.{METHODS[method].home}"), f"learn_{method}")(data, settings)
+    shifts: tuple[Shift, ...] = graph.details.get("shifts", ())
+    notes = (*graph.notes, *untested_notes(data.targets), *design_notes(searched, data), *shift_notes(shifts))
+    details = graph.details | {"shifts": by_regime(shifts)} | ({"intents": dict(data.intents)} if data.intents else {})
+    details |= provenance(method, settings, tuple(name for name in METHODS[method].takes if name != "dag"), known)
     graph = replace(graph, notes=tuple(dict.fromkeys(notes)), details=details)
     if graph.kind == "dag" and not dag:
-        return equivalence_class(graph, constraints=constraints)
+        return _class_of(graph, shifts, constraints)
     return _as_dag(graph, constraints) if graph.kind == "cpdag" and dag else graph
 
 
-def _check_of_assumptions(graph: Graph, data: Dataset) -> tuple[str, ...]:
-    """The check is for hidden causes, so it does not apply to the methods that allow them."""
-    if len(data.regimes) < 2 or graph.kind not in ("dag", "cpdag"):
-        return ()
-    return assumption_notes(data, one_member(graph, add_colliders=True).parents())
+def _check_apply(method: str, names: list[str]) -> None:
+    for name in names:
+        if name not in METHODS[method].takes:
+            others = ", ".join(other for other in METHODS if name in METHODS[other].takes)
+            raise InputError(f"`{name}=` does not apply to {method}. Leave it out, or use: {others}.")
+
+
+def _class_of(dag: Graph, shifts: tuple[Shift, ...], constraints: Constraints) -> Graph:
+    """The targets that were found for a regime orient edges as declared ones do."""
+    found = by_regime(shift for shift in shifts if shift.regime.unknown).values()
+    return replace(equivalence_class(dag, [*dag.targets, *found], constraints), targets=dag.targets)
 
 
 def _as_dag(graph: Graph, constraints: Constraints) -> Graph:

@@ -9,7 +9,7 @@ class Method(NamedTuple):
     scored: bool = False  # Whether it searches for the highest score.
 
 
-_SCORE = ("dag", "ess", "max_parents")
+_SCORE = ("dag", "structure_prior", "ess", "max_parents")
 _TESTS = ("alpha", "max_conditioning")
 
 METHODS = {

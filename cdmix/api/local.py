@@ -16,7 +16,6 @@ from cdmix.runtime.names import find_name
 from cdmix.runtime.progress import Progress, no_progress, stage
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.threads import thread_count
-from cdmix.search.cautions import compliance_notes
 
 
 def local(
@@ -66,5 +65,5 @@ def local(
         found = prune(found, data, seed, stage(progress, 0.8, 1))
     stage(progress, 0, 1)(1, 1)
     always_set = untested_notes([name for name in names if name == target] for names in data.targets)
-    notes = (*found.notes, *always_set, *(compliance_notes(data) if model == "paper" else ()))
+    notes = (*found.notes, *always_set)
     return replace(found, targets=data.targets, intents=tuple(data.intents.items()), notes=notes)

@@ -8,28 +8,27 @@ from typing import Any
 import numpy as np
 
 from cdmix.api.posterior_result import Posterior as Posterior
-from cdmix.constraint.settings import Settings
+from cdmix.api.provenance import provenance
+from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.data.dataset import Dataset
+from cdmix.data.shifts import shift_notes
 from cdmix.graphs.equivalence import untested_notes
 from cdmix.graphs.knowledge import Constraints
-from cdmix.graphs.sample import Estimate, GraphSample, unpack
-from cdmix.independence.invariance import assumption_notes
+from cdmix.graphs.sample import Estimate, GraphSample
 from cdmix.io.data import Source, read
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.posteriors.exact.average import exact_average, path_estimate
 from cdmix.posteriors.exact.effort import MOST_VARIABLES, PATIENCE, duration, scoring_seconds, suits_exact
-from cdmix.posteriors.saturation import unreached_notes
-from cdmix.runtime.arrays import Floats
-from cdmix.runtime.errors import InputError, suggestion
+from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import find_name
 from cdmix.runtime.progress import Progress, no_progress, stage
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.threads import thread_count
+from cdmix.scores.design import design_notes, designed, named_shifts
 from cdmix.scores.parent_masks import check_size
-from cdmix.search.cautions import compliance_notes, saturation_notes
 from cdmix.search.models import local_score
 
 METHODS = ("auto", "exact", "mcmc")
-STRUCTURE_PRIORS = ("uniform", "sparse")
 
 _MOST_ESS_VALUES = 20
 
@@ -40,7 +39,8 @@ def posterior(
     data: Source,
     *,
     method: str = "auto",
-    structure_prior: str = "uniform",
+    model: str = "default",
+    structure_prior: str | None = None,
     ess: float | Iterable[float] = 1,
     max_parents: int | None = None,
     knowledge: KnowledgeSource = None,
@@ -54,13 +54,15 @@ def posterior(
     Given several values of `ess`, the result is for the first, and its `sensitivity` shows what the others change.
     `progress` is called with (done, total). Further keywords go to `read`.
     """
-    check_choices(method, structure_prior)
+    method = find_name(str(method), METHODS, "a method")
+    model, structure_prior = chosen_model(model, structure_prior)
     check_settings(seed=seed)
     values, threads, known = _ess_values(ess), thread_count(jobs), read_knowledge(knowledge)
     data = read(data, **options)
     constraints = known.constraints(data, max_parents)
+    constraints = constraints if model == "paper" else designed(constraints, data, model)
     method = _chosen_method(method, data, max_parents)
-    common = Settings(constraints, structure_prior=structure_prior, seed=seed, threads=threads)
+    common = Settings(constraints, model, structure_prior, seed=seed, threads=threads)
     results = []
     for number, value in enumerate(values):
         report = stage(progress, number / len(values), (number + 1) / len(values))
@@ -74,14 +76,16 @@ def posterior(
 
             graphs = sample_graphs(score, settings)
             arcs, paths = Estimate(graphs.arcs, graphs.arc_errors), Estimate(graphs.paths, graphs.path_errors)
+        shifts = named_shifts(data, score.shifts(_nearest_dag(graphs, arcs)))
         notes = (
             *graphs.notes,
-            *_data_notes(data),
-            *_graph_notes(
-                data, graphs, arcs, constraints, value, np.arange(score.variables) * score.prior.log_weights[0, 0]
-            ),
+            *untested_notes(data.targets),
+            *_constant_notes(data, constraints),
+            *score.notes,
+            *shift_notes(shifts),
         )
-        results.append(Posterior(method, data, value, structure_prior, graphs, arcs, paths, notes))
+        record = provenance(method, settings, ("structure_prior", "ess", "max_parents"), known)
+        results.append(Posterior(method, data, value, structure_prior, graphs, arcs, paths, notes, (), shifts, record))
     return replace(results[0], alternatives=tuple(results[1:]))
 
 
@@ -95,12 +99,6 @@ def _chosen_method(method: str, data: Dataset, max_parents: int | None) -> str:
     return method
 
 
-def check_choices(method: str, prior: str) -> None:
-    for option, given, known in ("method", method, METHODS), ("structure_prior", prior, STRUCTURE_PRIORS):
-        if given not in known:
-            raise InputError(f"`{option}=` is {given!r}. {suggestion(str(given), known)}")
-
-
 def _ess_values(ess: Any) -> list[float]:
     values = list(ess) if isinstance(ess, Iterable) and not isinstance(ess, str) else [ess]
     if not 0 < len(values) <= _MOST_ESS_VALUES:
@@ -110,26 +108,15 @@ def _ess_values(ess: Any) -> list[float]:
     return list(dict.fromkeys(float(value or 1) for value in values))
 
 
-def _graph_notes(
-    data: Dataset, graphs: GraphSample, arcs: Estimate, constraints: Constraints, ess: float, log_prior: Floats
-) -> list[str]:
-    """Checks of the DAG that is nearest to the arcs' probabilities, of about a hundred from the sample."""
+def _nearest_dag(graphs: GraphSample, arcs: Estimate) -> list[list[int]]:
+    """Each variable's parents in the DAG that is nearest to the arcs' probabilities, of about a hundred sampled."""
     candidates = range(0, len(graphs), max(1, len(graphs) // 100))
     nearest = max(candidates, key=lambda dag: (arcs.probability[graphs.adjacency(dag)] - 0.5).sum().round(6))
-    dag, names = graphs.adjacency(nearest), data.variables
-    parents = {name: [names[i] for i in np.flatnonzero(dag[:, child])] for child, name in enumerate(names)}
-    notes = saturation_notes(data, parents)
-    if graphs.chain is not None:
-        possible = constraints.allowed_matrix() & ~unpack(graphs.ancestors[nearest], len(names))
-        sizes = None if graphs.max_parents is None else graphs.max_parents + 1
-        notes += unreached_notes(data, parents, possible, ess, log_prior[:sizes])
-    return [*notes, *assumption_notes(data, parents)]
+    return [np.flatnonzero(column).tolist() for column in graphs.adjacency(nearest).T]
 
 
-def _data_notes(data: Dataset) -> list[str]:
-    constant = [name for name in data.variables if len(data.states[name]) == 1]
-    return [
-        *untested_notes(data.targets),
-        *(f"{name} has only one state, so the data say nothing about its arcs." for name in constant),
-        *compliance_notes(data),
-    ]
+def _constant_notes(data: Dataset, constraints: Constraints) -> list[str]:
+    """The paper's model weighs the arcs of a constant too."""
+    constant = [name for name, states in data.states.items() if len(states) == 1 and not constraints.childless]
+    idle = [f"{name} has only one state, so the data say nothing about its arcs." for name in constant]
+    return [*idle, *design_notes(constraints, data)]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from cdmix.api import posterior_files
 from cdmix.data.dataset import Dataset
+from cdmix.data.shifts import Shift, by_regime
 from cdmix.graphs.consensus import TIE, consensus_edges
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.sample import Estimate, GraphSample
@@ -54,6 +55,8 @@ class Posterior(Result):
     path_estimate: Estimate
     notes: tuple[str, ...] = ()
     alternatives: tuple["Posterior", ...] = ()
+    found_shifts: tuple[Shift, ...] = ()
+    provenance: dict[str, Any] = field(default_factory=lambda: {"model": "paper"})
 
     def __repr__(self) -> str:
         return f"<Posterior: {self.method}, over DAGs on {len(self.data.variables):,} variables>"
@@ -86,6 +89,15 @@ class Posterior(Result):
     @cached_property
     def path_errors(self) -> "pd.DataFrame":
         return self._frame(self.path_estimate.error)
+
+    @property
+    def model(self) -> str:
+        return str(self.provenance["model"])
+
+    @property
+    def shifts(self) -> dict[str, list[str]]:
+        """The variables that were found to work differently in each regime, though it did not name them as targets."""
+        return by_regime(self.found_shifts)
 
     @property
     def max_parents(self) -> int | None:
@@ -132,7 +144,7 @@ class Posterior(Result):
         error = max(self.arc_estimate.error.max(), self.path_estimate.error.max())
         return (
             f"{how} on {count:,} variable{'s' * (count != 1)}, with {parents}, "
-            f"a {self.structure_prior} structure prior and ess {self.ess:g}.\n"
+            f"the {self.model} model, a {self.structure_prior} structure prior and ess {self.ess:g}.\n"
             f"{drawn} estimated from {len(self.graphs):,} sampled DAGs, with standard errors up to {error:.4f}."
         )
 
@@ -154,7 +166,8 @@ class Posterior(Result):
         """The edges that are more probable than not, and the probability of each. It need not be a DAG."""
         names = self.data.variables
         edges = consensus_edges(names, *self.arc_estimate)
-        graph = Graph.of("cpdag", names, edges, targets=self.data.targets, notes=self.notes)
+        details = {"shifts": self.shifts, **self.provenance}
+        graph = Graph.of("cpdag", names, edges, targets=self.data.targets, notes=self.notes, details=details)
         return graph, {edge[:2]: round(min(weight, 1.0), _DECIMALS) for edge, weight in edges.items()}
 
     def to_json(self) -> dict[str, Any]:
@@ -172,6 +185,8 @@ class Posterior(Result):
             "doubtful_arcs": self._pairs(self.graphs.doubtful_arcs),
             "doubtful_paths": self._pairs(self.graphs.doubtful_paths),
             "notes": list(self.notes),
+            "shifts": self.shifts,
+            **self.provenance,
         }
         if self.alternatives:
             result["alternatives"] = [other.to_json() for other in self.alternatives]

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from cdmix.api.posterior import check_choices, posterior
+from cdmix.api.posterior import METHODS, posterior
 from cdmix.api.score import over_data
+from cdmix.constraint.settings import chosen_model
 from cdmix.effects.basis import Averaged, answer
 from cdmix.effects.given_graph import dags_of, over_members
 from cdmix.effects.prediction import Prediction
@@ -12,6 +13,7 @@ from cdmix.io.data import Source, read
 from cdmix.io.graphs import GraphSource, read_graph, source_name
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.errors import InputError, within
+from cdmix.runtime.names import find_name
 from cdmix.runtime.progress import Progress, no_progress
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.threads import thread_count
@@ -28,6 +30,7 @@ def predict(
     level: float = 0.95,
     knowledge: KnowledgeSource = None,
     method: str | None = None,
+    model: str = "default",
     structure_prior: str | None = None,
     max_parents: int | None = None,
     seed: int = 0,
@@ -46,7 +49,8 @@ def predict(
     for name in chosen if graph is not None else ():
         raise InputError(f"`{name}=` guides the search for graphs, so it cannot go with `graph=`. Drop one.")
     # All is checked here, since an answer from the cases never looks at a graph.
-    check_choices(method or "auto", structure_prior or "uniform")
+    find_name(str(method or "auto"), METHODS, "a method")
+    chosen_model(model, structure_prior)
     thread_count(jobs)
     data = read(data, **options)
     question = Question.of(data, target, do, given, level)
@@ -61,6 +65,8 @@ def predict(
     def averaged() -> Averaged:
         if graph is not None:
             return over_members(data, dags, question, ess, seed)
-        return posterior(data, ess=ess, seed=seed, jobs=jobs, progress=progress, **chosen).averaged(question, seed)
+        return posterior(data, model=model, ess=ess, seed=seed, jobs=jobs, progress=progress, **chosen).averaged(
+            question, seed
+        )
 
     return answer(data, question, ess, averaged)

@@ -1,4 +1,4 @@
-"""Equation 8 for a graph that the user gives."""
+"""The score of a graph that the user gives."""
 
 import logging
 import math
@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import manipulations
 from cdmix.graphs.graph import Edge, Graph
+from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.members import one_member
 from cdmix.io.data import Source, read
 from cdmix.io.graphs import GraphSource, read_graph, source_name
@@ -16,18 +18,21 @@ from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.names import listed
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.results import Listing, Part, Result
+from cdmix.scores.design import designed
 from cdmix.scores.dirichlet import family_score
+from cdmix.scores.structure_prior import StructurePrior
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Score(Result):
-    """Equation 8 in natural logs, with no structure prior, for the DAG with these `parents`."""
+    """The log score of the DAG with these `parents`: its marginal likelihood, times its arcs' prior weights."""
 
     log_score: float
     by_variable: dict[str, float]
     parents: dict[str, list[str]]
+    model: str
 
     def _parts(self) -> Iterator[Part]:
         rows = [(name, f"{value:.6f}", ", ".join(self.parents[name])) for name, value in self.by_variable.items()]
@@ -35,10 +40,22 @@ class Score(Result):
         yield f"Log score {self.log_score:.6f}"
 
 
-def score(data: Source, graph: GraphSource, *, ess: float | None = 1, **options: Any) -> Score:
-    """Score a DAG, or one member of a class. A variable that the graph does not mention has no parents."""
+def score(
+    data: Source,
+    graph: GraphSource,
+    *,
+    model: str | None = None,
+    structure_prior: str | None = None,
+    ess: float | None = 1,
+    **options: Any,
+) -> Score:
+    """Score a DAG, or one member of a class. A variable that the graph does not mention has no parents.
+
+    The model is the paper's where that applies, unless `model` says otherwise.
+    """
     check_settings(ess=ess)
     data = read(data, **options)
+    model, structure_prior = chosen_model(model or ("default" if data.continuous else "paper"), structure_prior)
     given = read_graph(graph)
     with within(source_name(graph)):
         given = over_data(given, data)
@@ -46,8 +63,16 @@ def score(data: Source, graph: GraphSource, *, ess: float | None = 1, **options:
     set_in = manipulations(data.variables, data.targets)
     if settled := [edge for edge in given.edges if edge.type == "--" and set_in[edge.source] != set_in[edge.target]]:
         log.info("These data can orient %s, so the class's DAGs differ in score. This is one of them.", settled[0])
-    by_variable = {name: family_score(data, name, parents[name], ess or 1) for name in data.variables}
-    return Score(math.fsum(by_variable.values()), by_variable, parents)
+    constraints = designed(Knowledge().constraints(data), data, model) if model != "paper" else None
+    if constraints is None:  # NumPy is quicker for one graph than loading compiled code.
+        arc = StructurePrior.named(structure_prior, len(data.variables)).log_weights[0, 0].item()
+        terms = [family_score(data, name, own, ess or 1) + arc * len(own) for name, own in parents.items()]
+    else:
+        from cdmix.search.models import local_score
+
+        compiled = local_score(data, Settings(constraints, model, structure_prior, ess or 1))
+        terms = compiled.families([[data.index[name] for name in own] for own in parents.values()])
+    return Score(math.fsum(terms), dict(zip(parents, terms, strict=True)), parents, model)
 
 
 def over_data(graph: Graph, data: Dataset) -> Graph:

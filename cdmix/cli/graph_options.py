@@ -21,5 +21,12 @@ model_option = click.option(
     "--model",
     type=click.Choice(["default", "paper"], case_sensitive=False),
     default="default",
-    help="paper is Cooper & Yoo's model: manipulations always work, and all cases come from one population.",
+    show_default=True,
+    help="`paper` is Cooper and Yoo's model: manipulations always work, and all cases are from one population.",
+)
+structure_prior_option = click.option(
+    "--structure-prior",
+    type=click.Choice(["sparse", "uniform"]),
+    help="`sparse` expects about one parent for each variable, and `uniform` weighs all DAGs alike.  "
+    "[default: sparse, or uniform in the paper's model]",
 )

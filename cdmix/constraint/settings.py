@@ -3,16 +3,25 @@
 from dataclasses import dataclass
 
 from cdmix.graphs.knowledge import Constraints
+from cdmix.runtime.names import find_name
 from cdmix.runtime.progress import Progress, no_progress
 
 MODELS = ("default", "paper")
+STRUCTURE_PRIORS = ("sparse", "uniform")
+
+
+def chosen_model(model: str, structure_prior: str | None) -> tuple[str, str]:
+    """Both names, checked. The paper's model weighs all DAGs alike unless it is told otherwise."""
+    model = find_name(str(model), MODELS, "a model")
+    usual = "uniform" if model == "paper" else "sparse"
+    return model, find_name(str(structure_prior or usual), STRUCTURE_PRIORS, "a structure prior")
 
 
 @dataclass(frozen=True)
 class Settings:
     constraints: Constraints
     model: str = "default"
-    structure_prior: str = "uniform"
+    structure_prior: str = "sparse"
     ess: float = 1
     alpha: float = 0.01
     max_conditioning: int | None = None  # The most variables that an independence test may condition on.

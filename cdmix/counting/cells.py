@@ -4,7 +4,7 @@ Only cells that occur exist. While they are few, each is a bit set, and a count 
 they are many, or rows have weights, each is a list of rows. Both ways give the same cells in the same order.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from cdmix.counting.bitsets import LANES, empty_sets, intersect, lowest_bit, overlaps, store
 from cdmix.data.dataset import Dataset
-from cdmix.runtime.arrays import Ints, Words
+from cdmix.runtime.arrays import Ints, Mask, Words
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.jit import inner
 
@@ -35,6 +35,16 @@ def check_states(data: Dataset) -> None:
         )
 
 
+def regime_masks(data: Dataset, groups: Iterable[Mask]) -> tuple[Words, Ints]:
+    """The rows of each distinct group of regimes, and each group's place among those."""
+    distinct: dict[bytes, int] = {}
+    places = [distinct.setdefault(regimes.tobytes(), len(distinct)) for regimes in groups]
+    masks = empty_sets(len(distinct), data.rows)
+    for regimes, place in distinct.items():
+        store(masks, place, np.frombuffer(regimes, dtype=bool).take(data.regime))
+    return masks, np.array(places, dtype=np.int64)
+
+
 class Index(NamedTuple):
     """Data made ready for counting. Threads share it."""
 
@@ -51,17 +61,8 @@ class Index(NamedTuple):
     def of(cls, data: Dataset, extra: NDArray[np.uint8] | None = None) -> Self:
         """`extra` holds the codes of further columns, which are numbered after the variables."""
         check_states(data)
-        used = np.vstack(
-            [
-                np.ones(len(data.regimes), dtype=bool),
-                ~data.set_in,
-            ]
-        )
-        places: dict[bytes, int] = {}
-        mask_of = [places.setdefault(regimes.tobytes(), len(places)) for regimes in used][1:]
-        masks = empty_sets(len(places), data.rows)
-        for regimes, place in places.items():
-            store(masks, place, np.frombuffer(regimes, dtype=bool).take(data.regime))
+        masks, places = regime_masks(data, [np.ones(len(data.regimes), dtype=bool), *~data.set_in])
+        mask_of = places[1:].tolist()
         codes, sizes = data.codes.astype(np.uint8, copy=False), data.sizes
         if extra is not None:
             codes, sizes = np.vstack([codes, extra]), np.append(sizes, extra.max(axis=1).astype(np.int64) + 1)

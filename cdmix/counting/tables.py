@@ -12,6 +12,8 @@ from cdmix.runtime.arrays import Ints
 Codes = NDArray[np.integer[Any]]
 Rows = slice | NDArray[np.bool_]
 
+_MOST_ROWS = 256
+
 
 def regime_tables(data: Dataset, names: Sequence[str]) -> Ints:
     """Joint counts of the variables, shaped (regimes, states of the first, states of the second, ...)."""
@@ -26,15 +28,28 @@ def family_table(data: Dataset, child: str, parents: Sequence[str]) -> Ints:
 
 def family_counts(data: Dataset, child: str, parents: Sequence[str]) -> Ints:
     """As `family_table`, but with one row for each state of the parents that occurs."""
+    counts = _table(data, [child], _unmanipulated(data, child), *_parent_rows(data, parents, data.rows))
+    return np.asarray(counts[counts.any(axis=1)])
+
+
+def regime_family_counts(data: Dataset, child: int, parents: Sequence[int]) -> Ints:
+    """Counts by [regime, state of the parents, state of the child]. States that never occur may be left out."""
+    row, rows = _parent_rows(data, [data.variables[i] for i in parents], _MOST_ROWS)
+    cell = data.regime * np.int64(rows) + row
+    counts = _table(data, [data.variables[child]], slice(None), cell, len(data.regimes) * rows)
+    return counts.reshape(len(data.regimes), rows, counts.shape[-1])
+
+
+def _parent_rows(data: Dataset, parents: Sequence[str], most: int) -> tuple[Codes, int]:
+    """Each row's state of the parents, and their number. Past `most`, only those that occur are numbered."""
     row: Codes = np.zeros(data.rows, np.uint8)
     rows = 1
     for parent in parents:
         row, rows = _crossed(row, rows, data, parent)
-        if rows > data.rows:  # Renumber, so that no cell is set aside for a parent state that cannot occur.
+        if rows > most:
             occurring, row = np.unique(row, return_inverse=True)
             rows = len(occurring)
-    counts = _table(data, [child], _unmanipulated(data, child), row, rows)
-    return np.asarray(counts[counts.any(axis=1)])
+    return row, rows
 
 
 def _unmanipulated(data: Dataset, name: str) -> Rows:

@@ -8,9 +8,9 @@ from cdmix.effects.model_average import Dags, model_average
 from cdmix.effects.question import Question
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.members import members
-from cdmix.independence.invariance import assumption_notes
 from cdmix.networks.inference.models import Models
-from cdmix.search.cautions import Parents
+
+Parents = dict[str, list[str]]
 
 MOST_MEMBERS = 2000
 _MOST_MEMBER_FAMILIES = 500_000  # Fewer members are drawn from the class of a large graph.
@@ -34,5 +34,5 @@ def over_members(data: Dataset, parents: list[Parents], question: Question, ess:
     batch = np.arange(count) if count == _most_members(data) else None
     dags = Dags(Models.of_parents(data, parents), np.full(count, 1 / count), batch)
     which = "the given DAG" if count == 1 else f"{count:,} DAGs of the given class, weighted equally"
-    notes = (f"The model is {which}.", *assumption_notes(data, parents[0]))
+    notes = (f"The model is {which}.",)
     return model_average(data, dags, question, ess, seed), notes

@@ -98,6 +98,11 @@ class Graph(Result):
             **self.details,
         }
 
+    @property
+    def shifts(self) -> dict[str, list[str]]:
+        """The variables that were found to work differently in each regime, though it did not name them as targets."""
+        return dict(self.details.get("shifts", {}))
+
     def summary(self) -> str:
         """The kind, size and score in a sentence."""
         variables, edges = len(self.variables), len(self.edges)

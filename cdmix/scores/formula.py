@@ -4,6 +4,7 @@ Some variables split the cases into `cells` cells, seen or not. Their joint tabl
 the whole. A family's score is that of its own table less that of its parents', so equivalent graphs tie.
 """
 
+import math
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,7 +22,9 @@ class Formula(Protocol):
 
 
 def log_gamma(x: Any) -> Any:
-    """For use in a formula. Compiled code has its own, and so need not load SciPy."""
+    """For use in a formula. Only arrays need SciPy, which is slow to load. Compiled code has its own."""
+    if isinstance(x, float):
+        return math.lgamma(x)
     from scipy.special import gammaln
 
     return gammaln(x)
@@ -35,9 +38,19 @@ def table_score(formula: Formula, counts: Ints, parent_states: float | None = No
     return score + (formula.table_term(cells, cases) - formula.table_term(rows, cases))  # type: ignore[no-any-return]
 
 
+def marginal_score(formula: Formula, counts: list[int]) -> float:
+    """`table_score` for a variable with no parents."""
+    joint, whole = (
+        sum(formula.cell_term(len(cells), n) - formula.cell_term(len(cells), 0) for n in cells)
+        + formula.table_term(len(cells), sum(cells))
+        for cells in (counts, [sum(counts)])
+    )
+    return float(joint - whole)
+
+
 def cell_terms(formula: Formula, cells: float, counts: Ints) -> Floats:
     largest = counts.max(initial=0)
     if largest + 1 < counts.size:  # Fewer possible values than cells, so work each out once.
         return cell_terms(formula, cells, np.arange(largest + 1))[counts]
-    terms: Floats = formula.cell_term(cells, counts) - formula.cell_term(cells, 0)
+    terms: Floats = formula.cell_term(cells, counts) - formula.cell_term(cells, np.zeros(1))
     return terms

@@ -13,6 +13,7 @@ import numpy as np
 
 from cdmix.graphs.knowledge import Constraints
 from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.errors import InputError
 from cdmix.runtime.jit import by_type, compiled
 from cdmix.runtime.progress import Progress, no_progress
 from cdmix.scores.parent_masks import apply_constraints, set_sizes
@@ -71,9 +72,10 @@ class LocalScore(ABC):
     """A score on one data set. `cost` is about the rows read to score one more parent, and guides how work is cut."""
 
     def __init__(self, prior: StructurePrior, cases: int, cost: int) -> None:
-        scale = grid_scale(cases)
-        self.prior = prior._replace(log_weights=np.rint(prior.log_weights * scale) / scale)
         self.variables, self.cases, self.cost = len(prior.kind), cases, cost
+        self.prior = prior.rounded(grid_scale(cases))
+        self.start: list[list[int]] | None = None  # A good DAG to search from, as each variable's parents.
+        self.notes: list[str] = []  # Sentences to show with any result.
 
     @abstractmethod
     def likelihood(self) -> Likelihood:
@@ -84,12 +86,22 @@ class LocalScore(ABC):
         """About the nanoseconds for one candidate, in a family of the size that a search meets."""
         return self.cost + 1000
 
+    def widen(self, dag: Sequence[Sequence[int]], candidates: Sequence[Ints]) -> bool:
+        """Allow for what a good DAG leaves unexplained, and say if that changed much. Each child has `candidates`."""
+        return False
+
+    def shifts(self, dag: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+        """Each (variable, regime) in which, given its parents, a variable works differently without being a target."""
+        return []
+
     def scorer(self) -> Scorer:
         likelihood = self.likelihood()
         return Scorer(likelihood, self.prior, likelihood.work, self.cost)
 
     def families(self, parents: Sequence[Sequence[int]]) -> list[float]:
         """The log score of each variable, given its parents."""
+        if max(map(len, parents)) > MOST_PARENTS:
+            raise InputError(f"a variable has over {MOST_PARENTS} parents, which is the limit. Remove some arcs.")
         scorer, none = self.scorer(), (np.empty(0, np.int64), np.empty(0))
         return [score_toggles(scorer, child, np.array(own, np.int64), *none) for child, own in enumerate(parents)]
 

@@ -48,13 +48,15 @@ class _Climb(NamedTuple):
 def greedy_search(
     score: LocalScore, space: Space, settings: Settings, tabu: int = 0, budget: float = np.inf
 ) -> ScoredDag:
-    """Climb from the required arcs. Each restart climbs again from the best graph, with a fifth of its arcs changed.
+    """Climb from the score's start, or the required arcs. A restart changes a fifth of the best graph's arcs.
 
     No restart begins once the first thread has done `budget` of the scorer's units of work.
     """
     scorers = [score.scorer() for _ in range(settings.threads)]
     dag, climb, rng = Dag.empty(space), _Climb.of(space, tabu), np.random.default_rng(settings.seed)
     _change(dag, space, np.array([(*arc, False) for arc in settings.constraints.required], np.int64).reshape(-1, 3))
+    if score.start:
+        _restore(dag, space, score.start)
     best = ScoredDag([], -np.inf)
     for restart in range(settings.restarts + 1):
         if restart:

@@ -8,6 +8,7 @@ from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
 from cdmix.runtime.progress import stage
+from cdmix.scores.design import named_shifts
 from cdmix.scores.local_score import LocalScore
 from cdmix.scores.parent_masks import check_size
 from cdmix.search.greedy import TABU_LENGTH, greedy_search, without_weak_arcs
@@ -26,9 +27,13 @@ class Search(Protocol):
 
 def learn_by(search: Search, data: Dataset, settings: Settings, space: Space | None = None) -> Graph:
     space, names = space or Space.of(settings.constraints), data.variables
-    found = search(local_score(data, settings), space, settings)
+    score = local_score(data, settings, space)
+    found = search(score, space, settings)
     arcs = [(names[parent], names[child]) for child, parents in enumerate(found.parents) for parent in parents]
-    return Graph.of("dag", names, arcs, targets=data.targets, log_score=found.log_score)
+    details = {"shifts": named_shifts(data, score.shifts(found.parents))}
+    return Graph.of(
+        "dag", names, arcs, targets=data.targets, log_score=found.log_score, notes=tuple(score.notes), details=details
+    )
 
 
 tabu_search: Search = partial(greedy_search, tabu=TABU_LENGTH)
@@ -40,7 +45,8 @@ def learn_exact(data: Dataset, settings: Settings) -> Graph:
     from cdmix.search.exact import MOST_VARIABLES, exact_search
 
     check_size(len(data.variables), MOST_VARIABLES, 10, "`method='auto'`")
-    return replace(learn_by(exact_search, data, settings), notes=("No DAG that is allowed scores higher.",))
+    graph = learn_by(exact_search, data, settings)
+    return replace(graph, notes=("No DAG that is allowed scores higher.", *graph.notes))
 
 
 def learn_auto(data: Dataset, settings: Settings) -> Graph:

@@ -1,14 +1,43 @@
 """The one place that chooses a score."""
 
+from dataclasses import replace
+
 from cdmix.constraint.settings import Settings
 from cdmix.counting.expansion import quickest_to_count
 from cdmix.data.dataset import Dataset
+from cdmix.runtime.progress import no_progress
 from cdmix.scores.bdeu import BDeu
 from cdmix.scores.local_score import LocalScore
+from cdmix.scores.quotient import QuotientDirichlet
 from cdmix.scores.structure_prior import StructurePrior
 from cdmix.scores.tables import TableScore
+from cdmix.search.greedy import greedy_search
+from cdmix.search.space import Space
+
+_MOST_ROUNDS = 5
 
 
-def local_score(data: Dataset, settings: Settings) -> LocalScore:
-    prior = StructurePrior.named(settings.structure_prior, len(data.variables))
-    return TableScore(quickest_to_count(data), BDeu(float(settings.ess)), prior)
+def local_score(data: Dataset, settings: Settings, space: Space | None = None) -> LocalScore:
+    """The score of `settings.model`, for the graphs of the space."""
+    data, ess, constraints = quickest_to_count(data), float(settings.ess), settings.constraints
+    if settings.model == "paper":
+        data.require_discrete("`model='paper'`")
+        return TableScore(data, BDeu(ess), StructurePrior.named(settings.structure_prior, len(data.variables)))
+    from cdmix.scores.discrete.score import DiscreteScore
+
+    treatments = constraints.parentless - constraints.childless
+    prior = StructurePrior.named(settings.structure_prior, len(data.variables), treatments)
+    return widened(DiscreteScore(data, QuotientDirichlet(ess), prior, treatments), settings, space)
+
+
+def widened(score: LocalScore, settings: Settings, space: Space | None) -> LocalScore:
+    """Climb to a graph, and let the score allow for what that leaves unexplained, until nothing more is found.
+
+    To weigh every shift and every additive family for every set of parents would cost far more than the search.
+    """
+    space, quick = space or Space.of(settings.constraints), replace(settings, restarts=0, progress=no_progress)
+    for _ in range(_MOST_ROUNDS):
+        score.start = greedy_search(score, space, quick).parents
+        if not score.widen(score.start, space.by_child()):
+            break
+    return score

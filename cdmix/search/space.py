@@ -1,6 +1,7 @@
 """The DAGs that a search may visit."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -54,6 +55,9 @@ class Space(NamedTuple):
             raise InputError(f"a variable has more required parents than the limit of {MOST_PARENTS}. Require fewer.")
         most = min(size - 1, MOST_PARENTS, size if constraints.max_parents is None else int(constraints.max_parents))
         return cls(entries.searchsorted(np.arange(size + 1) * size), entries % size, required, most)
+
+    def by_child(self) -> list[Ints]:
+        return [self.candidates[start:stop] for start, stop in pairwise(self.start.tolist())]
 
 
 @inner

@@ -7,7 +7,13 @@ import click
 import cdmix
 from cdmix.api.learn_methods import METHODS
 from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_data
-from cdmix.cli.graph_options import graph_output_option, knowledge_option, max_parents_option
+from cdmix.cli.graph_options import (
+    graph_output_option,
+    knowledge_option,
+    max_parents_option,
+    model_option,
+    structure_prior_option,
+)
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 
@@ -20,6 +26,8 @@ if TYPE_CHECKING:
 @click.option("--dag", is_flag=True, help="Give one DAG from the class, instead of the class.")
 @graph_output_option
 @json_option
+@model_option
+@structure_prior_option
 @knowledge_option
 @max_parents_option
 @click.option("--ess", type=float, help="The prior's equivalent sample size, for methods with a score.  [default: 1]")

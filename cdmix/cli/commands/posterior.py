@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_data
-from cdmix.cli.graph_options import knowledge_option, max_parents_option
+from cdmix.cli.graph_options import knowledge_option, max_parents_option, model_option, structure_prior_option
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 
@@ -29,13 +29,6 @@ def _numbers(context: click.Context, option: click.Parameter, text: str) -> list
     help="`auto` is exact up to 20 variables, unless that would take many minutes.",
 )
 @click.option(
-    "--structure-prior",
-    type=click.Choice(["uniform", "sparse"]),
-    default="uniform",
-    show_default=True,
-    help="`uniform` weighs all DAGs alike. `sparse` expects about one parent for each variable.",
-)
-@click.option(
     "--ess",
     default="1",
     show_default=True,
@@ -44,6 +37,8 @@ def _numbers(context: click.Context, option: click.Parameter, text: str) -> list
     help="The prior's equivalent sample size. Give several to see which conclusions depend on it.",
 )
 @max_parents_option
+@model_option
+@structure_prior_option
 @knowledge_option
 @click.option(
     "-o",

@@ -1,10 +1,11 @@
 """The command that scores a given graph."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cdmix.cli.data_options import ess_option, json_option, with_data
+from cdmix.cli.graph_options import structure_prior_option
 from cdmix.cli.output import show
 
 if TYPE_CHECKING:
@@ -13,10 +14,16 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--graph", required=True, metavar="GRAPH", help="A from,to CSV, the JSON of `learn`, or a network.")
+@click.option(
+    "--model",
+    type=click.Choice(["default", "paper"], case_sensitive=False),
+    help="`default` gives the score that `learn` maximises.  [default: paper, where it applies]",
+)
+@structure_prior_option
 @ess_option
 @json_option
 @with_data
-def score(data: "Dataset", graph: str, ess: float, as_json: bool) -> None:
+def score(data: "Dataset", graph: str, as_json: bool, **settings: Any) -> None:
     """Score a graph: the natural log of the data's probability under it.
 
     Higher is better. A case is left out of a variable's term only where it manipulated that variable. A class is
@@ -28,5 +35,5 @@ def score(data: "Dataset", graph: str, ess: float, as_json: bool) -> None:
     """
     from cdmix.api.score import score
 
-    result = score(data, graph, ess=ess)
+    result = score(data, graph, **settings)
     show(result, as_json)

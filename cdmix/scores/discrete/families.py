@@ -1,0 +1,96 @@
+"""The default model's families in compiled form.
+
+A child's cases fall into a base, which shares one table, and parts. A part is a regime that may have a table of its
+own. Otherwise it shares the base's, if it is a possible shift, or has no parents, if it manipulated the child.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.jit import inner
+from cdmix.scores.discrete.additive import Regression, additive_score
+from cdmix.scores.tables import Tables, table_toggles
+
+BASE, SOFT = range(2)  # The columns of `Families.start`.
+
+
+class Families(NamedTuple):
+    """A child's entries in `masks` and `log_weights` are its base, its possible shifts, and its manipulations."""
+
+    tables: Tables
+    regression: Regression
+    start: Ints  # By child, the places of its base and its first manipulation. A last row holds the end.
+    masks: Ints  # By [own or joined to the base, entry].
+    log_weights: Floats  # By [entry, shared or own].
+    additive: Ints  # Each child's possible additive parents, sorted, and padded with -1.
+    chosen: Ints
+    scores: Floats  # Rows with a place for each candidate, and then one for the family itself.
+    work: Ints
+
+    def toggles(self, child: int, parents: Ints, candidates: Ints, out: Floats) -> float:
+        return _toggles(self, child, parents, candidates, out)
+
+
+def part_score(shared: float, own: float, joined_less_base: Any, alone: Any) -> Any:
+    return np.logaddexp(shared + joined_less_base, own + alone)
+
+
+_part_score = inner(part_score)
+
+
+@inner
+def _toggles(families: Families, child: int, parents: Ints, candidates: Ints, out: Floats) -> float:
+    first, soft, stop = families.start[child, BASE], families.start[child, SOFT], families.start[child + 1, BASE]
+    count, scores, scale = len(candidates), families.scores, families.tables.terms.scale
+    base, joined, alone, natural, manipulated = scores[0], scores[1], scores[2], scores[3], scores[4]
+    for entry in range(first, stop):
+        for side in range(1 + (first < entry < soft)):
+            into = base if entry == first else joined if side else alone
+            into[count] = table_toggles(families.tables, families.masks[side, entry], child, parents, candidates, into)
+            for i in range(count):
+                into[i] += into[count]
+        shared, own = families.log_weights[entry, 0], families.log_weights[entry, 1]
+        for i in range(count + 1):
+            if entry == first:
+                natural[i], manipulated[i] = base[i], 0
+            elif entry < soft:
+                natural[i] += _part_score(shared, own, joined[i] - base[i], alone[i])
+            else:
+                manipulated[i] += _part_score(shared, own, 0.0, alone[i])
+    shifted = 0.0
+    for entry in range(first + 1, soft):
+        shifted += families.log_weights[entry, 1]
+    for i in range(count, -1, -1):
+        length = _additive_parents(families, child, parents, candidates[i] if i < count else -1)
+        if length > 0:
+            chosen, sources = families.chosen[:length], families.masks[0, first:soft]
+            score = additive_score(families.tables, families.regression, child, chosen, sources, natural[i] - shifted)
+            natural[i] = max(natural[i], score + shifted)
+        natural[i] = np.rint((natural[i] + manipulated[i]) * scale) / scale
+        if i < count:
+            out[i] = natural[i] - natural[count]
+    return float(natural[count])
+
+
+@inner
+def _additive_parents(families: Families, child: int, parents: Ints, toggled: int) -> int:
+    """Sort the parents, with one toggled, into `chosen`. Returns their number, or 0 unless all may be additive."""
+    members, length, listed = families.additive[child], 0, toggled < 0
+    for member in members:
+        listed |= member == toggled
+    for parent in parents:
+        listed |= parent == toggled
+    if not listed:
+        return 0
+    wanted = len(parents) + (toggled >= 0)
+    for parent in parents:
+        wanted -= 2 * (parent == toggled)
+    for member in members:
+        inside = member == toggled >= 0
+        for parent in parents:
+            inside ^= parent == member
+        families.chosen[length] = member
+        length += inside
+    return length if length == wanted else 0

@@ -1,0 +1,119 @@
+"""The default model's score, and how it is widened to suit the data."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cdmix.counting.cells import regime_masks
+from cdmix.data.dataset import Dataset
+from cdmix.data.intents import imperfect_intent
+from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.runtime.progress import Progress, stage
+from cdmix.scores.design import natural_regimes, with_trials_apart
+from cdmix.scores.discrete.additive import MOST_ADDITIVE, Regression
+from cdmix.scores.discrete.additive_parents import AdditiveParents
+from cdmix.scores.discrete.assignment import assignment_weights
+from cdmix.scores.discrete.differences import shifts_given
+from cdmix.scores.discrete.families import BASE, Families, part_score
+from cdmix.scores.discrete.manipulations import varied_manipulations
+from cdmix.scores.discrete.suspects import Suspects
+from cdmix.scores.formula import Formula
+from cdmix.scores.local_score import Likelihood, grid_scale, subsets_by_toggles
+from cdmix.scores.structure_prior import StructurePrior
+from cdmix.scores.tables import Tables, TableScore
+
+_MOST_SUMS = 2**27  # Held at once by the walk over subsets.
+_TRUSTED = (
+    "The experiments differ from each other in many variables, and have no controls of their own, so the differences "
+    "were taken for effects of their targets. If they are separate sources, say so with `batch=`."
+)
+
+
+class _Entry(NamedTuple):
+    """A base or a part, as `families` describes them."""
+
+    child: int
+    own: Mask  # By regime.
+    joined: Mask
+    log_weights: tuple[float, float] = (0.0, 0.0)
+
+
+class DiscreteScore(TableScore):
+    """It starts with no possible shifts and no additive families. `widen` adds those that a graph gives reason for."""
+
+    def __init__(self, data: Dataset, formula: Formula, prior: StructurePrior, treatments: frozenset[int]) -> None:
+        super().__init__(with_trials_apart(data), formula, prior)
+        self._given, self.natural = (data, prior), natural_regimes(self.data)
+        self.manipulations = varied_manipulations(self.data, formula)
+        self.suspects = Suspects(self.data, self.natural, self.manipulations, treatments)
+        self.additive = AdditiveParents(self.variables, treatments)
+        self._weigh_assignments([[] for _ in data.variables])
+        self._lay_out()
+
+    def likelihood(self) -> Likelihood:
+        tables = Tables.of(self._index, self.formula, self.cases)
+        scratch = np.empty(MOST_ADDITIVE + 1, np.int64), np.empty((5, self.variables + 1))
+        return Families(tables, Regression.of(), *self._layout, self.additive.padded(), *scratch, tables.work)
+
+    def widen(self, dag: Sequence[Sequence[int]], candidates: Sequence[Ints]) -> bool:
+        self._weigh_assignments(dag)
+        if shifted := self.suspects.survey(dag):
+            self._lay_out()
+        self.notes = [_TRUSTED] * bool(self.suspects.trusted.any())
+        (start, masks, _), tables = self._layout, Tables.of(self._index, self.formula, self.cases)
+        return self.additive.survey(tables, masks[0, start[:-1, BASE]], dag, candidates) or shifted
+
+    def shifts(self, dag: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+        doubted = self.suspects.marked.any(axis=1, keepdims=True) | self.suspects.trusted.any()
+        return shifts_given(self.data, self.natural & doubted, dag)
+
+    def all_likelihoods(self, most_parents: int, threads: int, progress: Progress) -> Floats:
+        from cdmix.scores.subset_walk import family_scores, joint_scores
+
+        scores, step = np.zeros((self.variables, 2 ** (self.variables - 1))), max(8, _MOST_SUMS >> self.variables)
+        starts, bases = range(0, len(self._entries), step), self.suspects.bases
+        for number, start in enumerate(starts):
+            entries = self._entries[start : start + step]
+            needed = [regimes for entry in entries for regimes in (entry.own, entry.joined, bases[entry.child])]
+            used, place = np.unique(needed, axis=0, return_inverse=True)
+            report = stage(progress, number / len(starts), (number + 1) / len(starts))
+            joint = joint_scores(self.data, self.formula, used, most_parents + 1, threads, report)
+            for entry, (own, joined, base) in zip(entries, place.reshape(-1, 3), strict=True):
+                alone = family_scores(joint[own], entry.child)
+                shared = family_scores(joint[joined] - joint[base], entry.child) if joined != base else 0.0
+                scores[entry.child] += alone if own == base else part_score(*entry.log_weights, shared, alone)
+        scorer = self.scorer_without_prior()
+        for child, members in enumerate(np.array(sorted(members), np.int64) for members in self.additive.members):
+            places = 1 << members - (members > child)
+            for masks, values in subsets_by_toggles(scorer, child, members, most_parents):
+                scores[child, (masks[:, None] >> np.arange(len(members)) & 1) @ places] = values
+        return scores
+
+    def _weigh_assignments(self, dag: Sequence[Sequence[int]]) -> None:
+        data, prior = self._given
+        for intent, meant in data.intents.items():
+            if imperfect_intent(data, meant):
+                prior = prior.with_more([data.index[meant]], assignment_weights(data, intent, self.formula, dag))
+        self.prior = prior.rounded(grid_scale(self.cases))
+
+    def _lay_out(self) -> None:
+        only, bases, chances = np.eye(len(self.data.regimes), dtype=bool), self.suspects.bases, self.suspects.chances()
+        shifts: list[list[_Entry]] = [[] for _ in bases]
+        soft: list[list[_Entry]] = [[] for _ in bases]
+        for child, regime in np.argwhere(self.suspects.marked).tolist():
+            weights = math.log1p(-chances[regime]), math.log(chances[regime])
+            shifts[child].append(_Entry(child, only[regime], bases[child] | only[regime], weights))
+        for each in self.manipulations:
+            if (base := bases[each.target]).any():
+                soft[each.target].append(_Entry(each.target, only[each.regime], base, each.log_weights))
+        self._entries: list[_Entry] = []
+        start = []
+        for child, base in enumerate(bases):
+            start.append((len(self._entries), len(self._entries) + 1 + len(shifts[child])))
+            self._entries += [_Entry(child, base, base), *shifts[child], *soft[child]]
+        _, own, joined, log_weights = zip(*self._entries, strict=True)
+        masks, places = regime_masks(self.data, [*own, *joined])
+        self._index = self.index._replace(masks=masks)
+        self._layout = np.array([*start, (len(own),) * 2]), places.reshape(2, -1), np.array(log_weights)

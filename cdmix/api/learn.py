@@ -47,7 +47,6 @@ def learn(
     docs/learn.md says which settings each method takes. Further keywords go to `read`.
     """
     method = find_name(str(method), METHODS, "a method")
-    model = find_name(str(model), MODELS, "a model")
     seed = Settings.seed if seed is None else seed
     given = {"ess": ess, "alpha": alpha, "max_conditioning": max_conditioning, "restarts": restarts, "effort": effort}
     chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}

@@ -2,20 +2,23 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import chisquare
 
+import cdmix
 from cdmix.api.pair import pair
-from cdmix.api.posterior import posterior
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.sample import unpack
 from cdmix.io.data import read
 from cdmix.posteriors.exact import sums
 from tests.reference.posterior import adjacencies, arcs_and_paths, calibration, dag_probabilities
 from tests.reference.score import random_data
+
+posterior = partial(cdmix.posterior, model="paper")
 
 
 def binary(codes, **options):

@@ -144,19 +144,15 @@ def test_a_table_of_small_counts_gives_the_graphs_of_its_cases():
     assert np.array_equal(*(sample_graphs(data, effort="low").parents for data in (table, cases)))
 
 
-def test_both_methods_warn_where_the_prior_favours_a_cell_for_each_case():
+def test_both_methods_give_no_parents_for_a_cell_for_each_case():
     rng = np.random.default_rng(0)
     codes = {name: rng.choice(12, 2000, p=np.arange(1, 13) / 78) for name in "ABCDEFGHI"}
     codes["Y"] = rng.integers(12, size=2000)
     data = Dataset(dict.fromkeys(codes, tuple("abcdefghijkl")), codes)
-    exact, sampled = (posterior(data, method=method, jobs=1) for method in ("exact", "mcmc"))
-    assert exact.arcs["Y"].sum() > 6 > 1 > sampled.arcs["Y"].sum()
-    assert exact.notes[0].startswith("The probable parents of Y are so many")
-    assert learn(data, method="exact").notes[-1].startswith("The probable parents of Y are so many")
-    assert sampled.notes[0].startswith("For Y, the prior favours")
-    exact, sampled = (posterior(data, method=method, max_parents=4, jobs=1) for method in ("exact", "mcmc"))
-    assert (exact.arcs - sampled.arcs).abs().max(axis=None) < 0.05
-    assert exact.notes == sampled.notes == ()
+    assert posterior(data, model="paper").arcs["Y"].sum() > 6
+    for method in "exact", "mcmc":
+        assert posterior(data, method=method, structure_prior="uniform", jobs=1).arcs.max(axis=None) < 0.01
+    assert learn(data, method="exact").edges == ()
 
 
 def test_chains_that_disagree_run_longer_and_then_say_so(alarm, change_effort, caplog):

@@ -1,6 +1,5 @@
-"""Each method's answers on fixed inputs. `python -m tests.reference.recorded`, run with 0.1.0, wrote the file."""
+"""Each method's answers on fixed inputs. Release 0.1.0, which had only the paper's model, wrote the file."""
 
-import json
 from functools import cache, partial
 
 import cdmix
@@ -35,7 +34,7 @@ def neighbourhood(name, method, **settings):
 
 def averaged(name, method, **settings):
     cause, effect = INPUTS[name][3:]
-    result = cdmix.posterior(cases(name), method=method, **settings)
+    result = cdmix.posterior(cases(name), method=method, model="paper", **settings)
     predicted = result.predict(effect, do={cause: cases(name).states[cause][0]}).distribution
     return {"edges": [], "numbers": [*result.arcs.to_numpy().ravel().round(8).tolist(), *predicted.values()]}
 
@@ -62,7 +61,3 @@ QUESTIONS = {
     },
     **{f"pair: {name}": partial(paired, name, model="paper") for name in INPUTS},
 }
-
-if __name__ == "__main__":
-    lines = (f"{json.dumps(name)}: {json.dumps(ask())}" for name, ask in QUESTIONS.items())
-    FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n")

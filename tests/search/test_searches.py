@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from itertools import combinations, product
 
 import networkx as nx
@@ -19,6 +20,7 @@ from tests.reference.greedy import hill_climb, neighbours, scorer
 from tests.reference.networks import random_network
 from tests.reference.score import random_data
 
+learn_paper = partial(cdmix.learn, model="paper")
 SEARCHES = ["hc", "tabu", "exact", "auto"]
 SACHS_OPTIMUM = -31696.937993
 
@@ -55,7 +57,7 @@ def every_dag(variables):
 @pytest.mark.parametrize("seed", range(15))
 def test_hill_climbing_takes_the_path_of_the_plain_version(seed):
     data = mixed_cases(seed, 6)
-    graph = cdmix.learn(data, method="hc", dag=True)
+    graph = learn_paper(data, method="hc", dag=True)
     assert arcs_of(graph) == hill_climb(data)
     assert graph.log_score == pytest.approx(scorer(data)(arcs_of(graph)), abs=1e-7)
 
@@ -65,7 +67,7 @@ def test_every_search_ends_at_a_local_optimum_with_the_score_that_it_reports(see
     data = random_data(np.random.default_rng(seed), 7, [0, 3, 200, 900][seed % 4], weighted=seed >= 4)
     score, tolerance, idle = scorer(data, ess=5), 1e-7 + 1e-9 * data.cases, idle_arcs(data)
     for method, restarts in ("hc", 3), ("tabu", 0), ("tabu", 3), ("exact", None):
-        graph = cdmix.learn(data, method=method, dag=True, ess=5, restarts=restarts)
+        graph = learn_paper(data, method=method, dag=True, ess=5, restarts=restarts)
         assert graph.log_score == pytest.approx(score(arcs_of(graph)), abs=tolerance)
         allowed = [arcs for arcs in neighbours(data.variables, arcs_of(graph)) if not arcs & idle]
         assert max(map(score, allowed), default=-np.inf) <= graph.log_score + tolerance
@@ -75,14 +77,14 @@ def test_every_search_ends_at_a_local_optimum_with_the_score_that_it_reports(see
 def test_exact_search_matches_enumeration_with_and_without_knowledge(seed):
     data = mixed_cases(seed, 4)
     score, dags = scorer(data), list(every_dag(data.variables))
-    assert cdmix.learn(data, method="exact").log_score == pytest.approx(max(map(score, dags)), abs=1e-7)
+    assert learn_paper(data, method="exact").log_score == pytest.approx(max(map(score, dags)), abs=1e-7)
     knowledge = {"required": [["V3", "V0"]], "forbidden": [["V1", "V3"]], "tiers": [["V2"], ["V1"]]}
     allowed = [
         arcs
         for arcs in dags
         if ("V3", "V0") in arcs and not arcs & {("V1", "V3"), ("V1", "V2")} and len({b for _, b in arcs}) == len(arcs)
     ]
-    graph = cdmix.learn(data, method="exact", dag=True, knowledge=knowledge, max_parents=1)
+    graph = learn_paper(data, method="exact", dag=True, knowledge=knowledge, max_parents=1)
     assert arcs_of(graph) in allowed
     assert graph.log_score == pytest.approx(max(map(score, allowed)), abs=1e-7)
 
@@ -91,9 +93,9 @@ def test_the_search_over_orders_finds_optima_that_hill_climbing_misses():
     reached = dict.fromkeys(["hc", "tabu", "auto"], 0)
     for seed in range(12):
         data = random_network(np.random.default_rng(seed), 12, density=0.3).sample(3000, seed=seed)
-        optimum = cdmix.learn(data, method="exact").log_score
+        optimum = learn_paper(data, method="exact").log_score
         for method in reached:
-            found = cdmix.learn(data, method=method).log_score
+            found = learn_paper(data, method=method).log_score
             assert found <= optimum + 1e-6
             reached[method] += found >= optimum - 1e-6
     assert reached["hc"] <= reached["tabu"] < reached["auto"] >= 10
@@ -102,15 +104,15 @@ def test_the_search_over_orders_finds_optima_that_hill_climbing_misses():
 def test_a_search_whose_cache_fills_carries_on(alarm, monkeypatch):
     monkeypatch.setattr(iterated, "_MOST_FAMILIES", 50)
     data = alarm.sample(1000, seed=1)
-    graph = cdmix.learn(data, dag=True)
+    graph = learn_paper(data, dag=True)
     assert graph.log_score == pytest.approx(cdmix.score(data, graph).log_score, abs=1e-6)
-    assert graph.log_score > cdmix.learn(data, method="tabu").log_score
+    assert graph.log_score > learn_paper(data, method="tabu").log_score
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_default_finds_the_optimum_on_sachs(shared, monkeypatch, seed):
     monkeypatch.undo()
-    graph = cdmix.learn(shared / "data/sachs/sachs.interventional.txt", manipulated="INT", seed=seed)
+    graph = learn_paper(shared / "data/sachs/sachs.interventional.txt", manipulated="INT", seed=seed)
     assert graph.log_score == pytest.approx(SACHS_OPTIMUM, abs=1e-6)
 
 
@@ -146,9 +148,9 @@ def test_the_causes_of_a_variable_set_in_every_row_are_reported_as_untested(alar
 
 def test_cutting_weak_arcs_mends_what_the_search_over_orders_leaves(monkeypatch):
     samples = [cdmix.load_network("andes").sample(1000, seed=seed) for seed in range(3)]
-    with_cuts = np.array([cdmix.learn(data, effort=0.2).log_score for data in samples])
+    with_cuts = np.array([learn_paper(data, effort=0.2).log_score for data in samples])
     monkeypatch.setattr(greedy, "_SHARES_CUT", ())
-    gains = with_cuts - [cdmix.learn(data, effort=0.2).log_score for data in samples]
+    gains = with_cuts - [learn_paper(data, effort=0.2).log_score for data in samples]
     assert gains.min() >= 0
     assert gains.sum() > 1
 

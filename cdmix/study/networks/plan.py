@@ -102,7 +102,7 @@ def _evaluate(config: NetworksConfig, network: Network, method: str, row: int, r
         name: getattr(config, name) for name in ("ess", "alpha") if name in METHODS[method].takes
     }
     errors = [
-        _measures(truth, learn(data, method=method, seed=seed, jobs=1, **settings))
+        _measures(truth, learn(data, method=method, seed=seed, jobs=1, model="paper", **settings))
         for data in grid_data(cases, targets, config.m, config.n)
     ]
     return Moments.of(row, replicate, np.reshape(errors, (1, len(config.n), len(config.m), -1)))

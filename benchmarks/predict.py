@@ -25,7 +25,7 @@ from tests.reference.prediction import coverage, from_every_dag, mixed_cases
 
 SIZES = ["alarm:5000", "alarm:1000000", "mildew:100000", "munin:20000"]
 PYTHONS = {"pyagrum": peers.PEER_PYTHON, "pgmpy": sys.executable}
-ALARM = "assumptions look broken"
+predict = partial(cdmix.predict, model="paper")  # The peers and the enumeration use its tables.
 
 
 def gap(belief, truth):
@@ -87,7 +87,7 @@ def problem(name, rows):
     network = cdmix.load_network(name)
     data = network.sample(rows, seed=0)
     target, do, given = question_about(network, data)
-    ask = partial(cdmix.predict, target=target, do=do, given=given, graph=network, jobs=1)
+    ask = partial(predict, target=target, do=do, given=given, graph=network, jobs=1)
     return data, for_peers(network, data, target, do, given), ask
 
 
@@ -95,7 +95,7 @@ def speed(*jobs):
     """Fitting the true DAG and asking one question, on one thread, from a DataFrame. Only cdmix gives intervals.
 
     The peers get observed cases. The last columns time cdmix from a Dataset, which is already read, and from a
-    DataFrame of as many mixed cases, on which it also checks the assumptions.
+    DataFrame of as many mixed cases.
     """
     names = "bnlearn", "pyagrum", "pgmpy"
     times = [f"{name} s" for name in (*names, "cdmix")]
@@ -129,7 +129,7 @@ def enumeration():
             random_network(rng, random_dag(rng, 4)), rng.choice([20, 100, 1000]), rng.choice([0, 5]), seed
         )
         question = {"do": {"V01": "s0"}, "given": {"V02": "s1"} if seed % 2 else {}}
-        gaps.append(gap(cdmix.predict(data, "V00", **question, jobs=1), from_every_dag(data, "V00", **question)))
+        gaps.append(gap(predict(data, "V00", **question, jobs=1), from_every_dag(data, "V00", **question)))
     header("problems", "median gap from enumeration", "largest", "over 0.005")
     row(len(gaps), f"{np.median(gaps):.4f}", f"{max(gaps):.4f}", sum(each > 0.005 for each in gaps))
 
@@ -137,31 +137,30 @@ def enumeration():
 def intervals():
     header("ess", "level", "intervals that hold the truth, of 300")
     for ess, level in (1, 0.95), (4, 0.95), (4, 0.5):
-        row(ess, f"{level:.0%}", f"{coverage(cdmix.predict, 300, ess, level):.1%}")
+        row(ess, f"{level:.0%}", f"{coverage(predict, 300, ess, level):.1%}")
 
 
 def hidden_cause():
     alarm = cdmix.load_network("alarm")
-    header("question", "within 0.1, of 100", "the model average alone", "with an alarm")
+    header("question", "within 0.1, of 100", "the model average alone")
     for x, y in ("CVP", "PCWP"), ("PCWP", "CVP"):
         truth = joint_distribution(alarm, x, y).sum(axis=0)
         sets = (mixed_cases(alarm, 500, 250, seed, [x, y]).select([x, y]) for seed in range(100))
-        results = [cdmix.predict(data, y, do={x: "HIGH"}, jobs=1) for data in sets]
-        counts = np.sum([(gap(r, truth) < 0.1, gap(r.average, truth) < 0.1, ALARM in repr(r)) for r in results], axis=0)
+        results = [predict(data, y, do={x: "HIGH"}, jobs=1) for data in sets]
+        counts = np.sum([(gap(r, truth) < 0.1, gap(r.average, truth) < 0.1) for r in results], axis=0)
         row(f"`--target {y} --do {x}=HIGH`", *counts)
 
 
 def sound_data():
-    overruled = alarms = 0
+    overruled = 0
     for seed in range(300):
         rng = random.Random(seed)
         size = rng.choice([30, 300, 3000])
         data = mixed_cases(random_network(rng, random_dag(rng, 6)), 2 * size, size, seed, ["V01", "V02"])
-        result = cdmix.predict(data, "V00", do={"V01": "s0"}, jobs=1)
+        result = predict(data, "V00", do={"V01": "s0"}, jobs=1)
         overruled += result.basis == "cases"
-        alarms += ALARM in repr(result)
-    header("sound data sets", "answered from the cases", "with an alarm")
-    row(300, overruled, alarms)
+    header("sound data sets", "answered from the cases")
+    row(300, overruled)
 
 
 if __name__ == "__main__":

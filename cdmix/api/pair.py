@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from cdmix.constraint.settings import chosen_model
 from cdmix.effects.pair import analyse_pair
 from cdmix.effects.pair_analysis import PairAnalysis
 from cdmix.io.data import Source, read
-from cdmix.runtime.errors import InputError, suggestion
+from cdmix.runtime.errors import InputError
 from cdmix.runtime.ranges import check_settings
 
 
@@ -27,13 +28,7 @@ def pair(
     """
     if hypotheses not in (3, 6):
         raise InputError(f"hypotheses must be 6 or 3, not {hypotheses!r}.")
-    structure_prior = structure_prior or ("uniform" if model == "paper" else "sparse")
-    for name, given, known in (
-        ("model", model, ("default", "paper")),
-        ("structure_prior", structure_prior, ("sparse", "uniform")),
-    ):
-        if given not in known:
-            raise InputError(f"`{name}=` is {given!r}. {suggestion(str(given), known)}")
+    model, structure_prior = chosen_model(model, structure_prior)
     check_settings(ess=ess)
     ess, x, y = ess or 1, str(x), str(y)  # A DataFrame's columns may be numbered.
     options["uses"] = [x, y]

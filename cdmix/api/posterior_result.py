@@ -124,7 +124,7 @@ class Posterior(Result):
 
         check_settings(seed=seed)
         question = Question.of(self.data, target, do, given, level)
-        return answer(self.data, question, self.ess, lambda: self.averaged(question, seed))
+        return answer(self.data, question, self.model, self.ess, lambda: self.averaged(question, seed))
 
     def averaged(self, question: "Question", seed: int) -> "Averaged":
         """Equation 10 over the sampled DAGs, with its notes."""
@@ -133,7 +133,8 @@ class Posterior(Result):
         dags = sampled_dags(self.graphs, self.arc_estimate.probability if self.method == "exact" else None)
         limit = "" if self.max_parents is None else f" with at most {self.max_parents} parents for a variable"
         how = f"The model average is over {len(self.graphs):,} DAGs drawn from the posterior{limit}."
-        return model_average(self.data, dags, question, self.ess, seed), (how, *self.notes)
+        average = model_average(self.data, dags, question, self.model, self.found_shifts, self.ess, seed)
+        return average, (how, *self.notes)
 
     def summary(self) -> str:
         """What was averaged, and how."""

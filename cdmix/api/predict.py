@@ -50,7 +50,7 @@ def predict(
         raise InputError(f"`{name}=` guides the search for graphs, so it cannot go with `graph=`. Drop one.")
     # All is checked here, since an answer from the cases never looks at a graph.
     find_name(str(method or "auto"), METHODS, "a method")
-    chosen_model(model, structure_prior)
+    model, _ = chosen_model(model, structure_prior)
     thread_count(jobs)
     data = read(data, **options)
     question = Question.of(data, target, do, given, level)
@@ -64,9 +64,9 @@ def predict(
 
     def averaged() -> Averaged:
         if graph is not None:
-            return over_members(data, dags, question, ess, seed)
+            return over_members(data, dags, question, model, ess, seed)
         return posterior(data, model=model, ess=ess, seed=seed, jobs=jobs, progress=progress, **chosen).averaged(
             question, seed
         )
 
-    return answer(data, question, ess, averaged)
+    return answer(data, question, model, ess, averaged)

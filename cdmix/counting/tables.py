@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cdmix.data.dataset import Dataset
-from cdmix.runtime.arrays import Ints
+from cdmix.runtime.arrays import Floats, Ints
 
 Codes = NDArray[np.integer[Any]]
 Rows = slice | NDArray[np.bool_]
@@ -71,3 +71,21 @@ def _crossed(cell: Codes, cells: int, data: Dataset, name: str) -> tuple[Codes, 
     narrowest = np.min_scalar_type(-cells * states - 1)
     crossed = np.multiply(cell, states, dtype=narrowest, casting="unsafe")
     return np.add(crossed, data.codes[data.index[name]], out=crossed, casting="unsafe"), cells * states
+
+
+def grouped_family_counts(data: Dataset, child: int, parents: Sequence[int], groups: Ints) -> tuple[Ints, Floats]:
+    """The [group or parent, row] for each combination that occurs, and the child's counts by [row, state].
+
+    `groups` numbers each regime's group, and is negative for the regimes to leave out.
+    """
+    row, rows = _parent_rows(data, [data.variables[parent] for parent in parents], data.rows)
+    if groups.any():
+        row, rows = (groups + 1).take(data.regime) * rows + row, (groups.max() + 2) * rows
+        if rows > data.rows:
+            occurring, row = np.unique(row, return_inverse=True)
+            rows = len(occurring)
+    counts, case = _table(data, [data.variables[child]], slice(None), row, rows), np.zeros(rows, np.int64)
+    case[row] = np.arange(data.rows)
+    kept = np.flatnonzero(counts.any(axis=1))
+    levels = np.vstack([groups[data.regime[case[kept]]], data.codes[np.ix_(np.array(parents, int), case[kept])]])
+    return levels[:, levels[0] >= 0], counts[kept[levels[0] >= 0]].astype(float)

@@ -9,48 +9,75 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.intents import imperfect_intent
 from cdmix.effects.compliance import Compliance, compliance
 from cdmix.effects.direct_cases import ALPHA, belief_from, direct_counts, matching, misfit
+from cdmix.effects.experiments import trusted_counts
 from cdmix.effects.model_average import ModelAverage
 from cdmix.effects.prediction import Prediction
 from cdmix.effects.question import Question
+from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 
 Averaged = tuple[ModelAverage, tuple[str, ...]]  # With its notes.
 
 
-def answer(data: Dataset, question: Question, ess: float, averaged: Callable[[], Averaged]) -> Prediction:
+def answer(data: Dataset, question: Question, model: str, ess: float, averaged: Callable[[], Averaged]) -> Prediction:
     binned = [name for name in (question.target, *question.do, *question.given) if name in data.cuts]
-    return replace(_best_founded(data, question, ess, averaged), bins={name: data.bin_ranges(name) for name in binned})
+    return replace(
+        _best_founded(data, question, model, ess, averaged), bins={name: data.bin_ranges(name) for name in binned}
+    )
 
 
-def _best_founded(data: Dataset, question: Question, ess: float, averaged: Callable[[], Averaged]) -> Prediction:
+def _best_founded(
+    data: Dataset, question: Question, model: str, ess: float, averaged: Callable[[], Averaged]
+) -> Prediction:
     """Equation 10, unless it would pass off an association as an effect."""
-    target, do, _, level = question
-    counts = direct_counts(data, question)
-    cases = int(counts.sum())
-    direct = Prediction(*question, "cases", belief_from(counts, data.states[target], ess, level), cases=cases)
-    those = f"the {cases:,} case{'s' * (cases != 1)} that made this very manipulation"
-    for name in do:
-        if (intent := imperfect_intent(data, name)) and intent != target:
-            why = f"Cases did not always comply with {intent}, and those that did may differ in other ways."
-            if cases:
-                return replace(
-                    direct, trial=_trial(data, question, name), notes=(why, f"So the answer is from {those}.")
-                )
-            return _from_assignment(data, question, name, ess, why)
-    for intent in sorted(do.keys() & data.intents.keys()) if cases else ():
-        # The model carries an assignment's effect through the treatment, and so through any bias in who took it.
-        if (meant := data.intents[intent]) not in data.index or imperfect_intent(data, meant):
-            why = f"{intent} need not decide {meant}, and the cases that complied may differ in other ways."
-            return replace(direct, notes=(why, f"So the answer is from {those}."))
+    if trial_answer := _despite_noncompliance(data, question, model, ess):
+        return trial_answer
     average, notes = averaged()
     notes = (notes[0], *_accuracy(average), *_scope(data, question), *notes[1:])
-    if do and misfit(counts, np.array(list(average.belief.distribution.values()))) < ALPHA:
+    counts = _direct_counts(data, question, model, ess, average)
+    if question.do and misfit(counts, np.array(list(average.belief.distribution.values()))) < ALPHA:
+        direct, those = _from_cases(data, question, counts, ess)
         why = (
             f"The answer is from {those}, since they contradict the model average (p < {ALPHA}). "
             "A hidden cause, an off-target effect or a missing arc would do that."
         )
         return replace(direct, average=average.belief, error=average.error, notes=(why, *notes))
     return Prediction(*question, "model", average.belief, average.belief, average.error, notes=notes)
+
+
+def _despite_noncompliance(data: Dataset, question: Question, model: str, ess: float) -> Prediction | None:
+    """The answer that a trial gives with no model, if the question sets its treatment or its intent."""
+    if not data.intents:
+        return None
+    target, do, _, _ = question
+    direct, those = _from_cases(data, question, _direct_counts(data, question, model, ess, None), ess)
+    for name in do:
+        if (intent := imperfect_intent(data, name)) and intent != target:
+            why = f"Cases did not always comply with {intent}, and those that did may differ in other ways."
+            if direct.cases:
+                return replace(
+                    direct, trial=_trial(data, question, name), notes=(why, f"So the answer is from {those}.")
+                )
+            return _from_assignment(data, question, name, ess, why)
+    for intent in sorted(do.keys() & data.intents.keys()) if direct.cases else ():
+        # The model carries an assignment's effect through the treatment, and so through any bias in who took it.
+        if (meant := data.intents[intent]) not in data.index or imperfect_intent(data, meant):
+            why = f"{intent} need not decide {meant}, and the cases that complied may differ in other ways."
+            return replace(direct, notes=(why, f"So the answer is from {those}."))
+    return None
+
+
+def _direct_counts(data: Dataset, question: Question, model: str, ess: float, average: ModelAverage | None) -> Floats:
+    if model == "paper":
+        return direct_counts(data, question)
+    return trusted_counts(data, question, ess, *((average.causes, average.shifts) if average else ()))
+
+
+def _from_cases(data: Dataset, question: Question, counts: Floats, ess: float) -> tuple[Prediction, str]:
+    """The prediction, and a phrase for its cases."""
+    belief, cases = belief_from(counts, data.states[question.target], ess, question.level), round(counts.sum())
+    those = f"the {cases:,} case{'s' * (cases != 1)} that made this very manipulation"
+    return Prediction(*question, "cases", belief, cases=cases), those
 
 
 def _accuracy(average: ModelAverage) -> list[str]:
@@ -103,7 +130,7 @@ def _from_assignment(data: Dataset, question: Question, treatment: str, ess: flo
     ]
     if question.given:
         notes.append(f"This holds only if assignment does not affect {' or '.join(question.given)}.")
-    belief = belief_from(counts, trial.y_states, ess, question.level)
+    belief = belief_from(counts.astype(float), trial.y_states, ess, question.level)
     return Prediction(
         *question, "assignment", belief, cases=int(counts.sum()), trial=trial, arm=trial.arms[arm], notes=tuple(notes)
     )

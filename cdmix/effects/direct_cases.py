@@ -9,8 +9,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.intents import imperfect_intent
 from cdmix.effects.prediction import Belief
 from cdmix.effects.question import Question
-from cdmix.runtime.arrays import Floats, Ints, Mask
-from cdmix.scores.dirichlet import posterior_mean
+from cdmix.runtime.arrays import Floats, Mask
 
 ALPHA = 0.01
 
@@ -23,24 +22,34 @@ def matching(data: Dataset, states: Mapping[str, str]) -> Mask:
     return rows
 
 
-def direct_counts(data: Dataset, question: Question) -> Ints:
+def direct_counts(data: Dataset, question: Question) -> Floats:
     """The target's counts in the cases that set `do` and nothing else, and that showed `given`."""
+    return row_counts(data, experiment_rows(data, question) & matching(data, question.do), question.target)
+
+
+def experiment_rows(data: Dataset, question: Question) -> Mask:
+    """The rows that set the variables of `do`, to any states, and nothing else, and that showed `given`."""
     target, do, given, _ = question
-    if target in data.intents:  # Intents choose the cases, so the cases are no sample of one.
-        return np.zeros(len(data.states[target]), dtype=np.int64)
-    rows = matching(data, do | given | question.idle_intents(data))
+    # Intents choose the cases, so the cases are no sample of one.
+    rows = matching(data, given | question.idle_intents(data)) & (target not in data.intents)
     rows &= np.array([regime.targets.issubset(do) for regime in data.regimes], bool)[data.regime]
     # An intent has no causes, so to see it is to set it.
     was_set = {name: data.manipulated(name) | (name in data.intents) for name in do}
     for intent, meant in data.intents.items():
         if meant in do and not imperfect_intent(data, meant):
             was_set[meant] |= data.intended(intent)
-    rows &= np.all(list(was_set.values()), axis=0)
+    return np.asarray(rows & np.all(list(was_set.values()), axis=0))
+
+
+def row_counts(data: Dataset, rows: Mask, *names: str) -> Floats:
+    """These rows' counts, with an axis for each variable."""
+    places = [data.index[name] for name in names]
+    cells = np.ravel_multi_index([data.codes[place, rows] for place in places], data.sizes[places])
     weights = None if data.weights is None else data.weights[rows]
-    return np.bincount(data.codes[data.index[target], rows], weights, len(data.states[target])).astype(np.int64)
+    return np.bincount(cells, weights, data.sizes[places].prod()).reshape(data.sizes[places]).astype(float)
 
 
-def misfit(counts: Ints, predicted: Floats) -> float:
+def misfit(counts: Floats, predicted: Floats) -> float:
     """The p-value of the counts under a prediction, by the G test. A prediction fitted to them makes it cautious."""
     expected = counts.sum() * predicted
     statistic = 2 * (xlogy(counts, counts) - xlogy(counts, expected)).sum()
@@ -48,8 +57,8 @@ def misfit(counts: Ints, predicted: Floats) -> float:
     return float(chdtrc(freedom, max(statistic, 0) / (1 + (len(counts) + 1) / (6 * cases))))  # Williams's correction.
 
 
-def belief_from(counts: Ints, states: Sequence[str], ess: float, level: float) -> Belief:
+def belief_from(counts: Floats, states: Sequence[str], ess: float, level: float) -> Belief:
     """Equation 9 for a variable with no parents. Each state's probability has a beta posterior."""
     shapes = counts + ess / len(counts)
     ends = betaincinv(shapes, shapes.sum() - shapes, [[(1 - level) / 2], [(1 + level) / 2]])
-    return Belief.of(states, posterior_mean(counts[None], ess)[0], ends if len(counts) > 1 else np.ones((2, 1)))
+    return Belief.of(states, shapes / shapes.sum(), ends if len(counts) > 1 else np.ones((2, 1)))

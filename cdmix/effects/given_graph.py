@@ -3,12 +3,15 @@
 import numpy as np
 
 from cdmix.data.dataset import Dataset
+from cdmix.data.shifts import Shift, shift_notes
 from cdmix.effects.basis import Averaged
 from cdmix.effects.model_average import Dags, model_average
 from cdmix.effects.question import Question
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.members import members
 from cdmix.networks.inference.models import Models
+from cdmix.scores.design import named_shifts, natural_regimes, with_trials_apart
+from cdmix.scores.discrete.differences import shifts_given
 
 Parents = dict[str, list[str]]
 
@@ -29,10 +32,18 @@ def dags_of(graph: Graph, data: Dataset, seed: int) -> list[Parents]:
     return dags
 
 
-def over_members(data: Dataset, parents: list[Parents], question: Question, ess: float, seed: int) -> Averaged:
+def over_members(
+    data: Dataset, parents: list[Parents], question: Question, model: str, ess: float, seed: int
+) -> Averaged:
     count = len(parents)
     batch = np.arange(count) if count == _most_members(data) else None
     dags = Dags(Models.of_parents(data, parents), np.full(count, 1 / count), batch)
     which = "the given DAG" if count == 1 else f"{count:,} DAGs of the given class, weighted equally"
-    notes = (f"The model is {which}.",)
-    return model_average(data, dags, question, ess, seed), notes
+    shifts = () if model == "paper" else _shifts(data, parents[0])
+    notes = (f"The model is {which}.", *shift_notes(shifts))
+    return model_average(data, dags, question, model, shifts, ess, seed), notes
+
+
+def _shifts(data: Dataset, parents: Parents) -> tuple[Shift, ...]:
+    apart, dag = with_trials_apart(data), [[data.index[parent] for parent in parents[name]] for name in data.variables]
+    return named_shifts(data, shifts_given(apart, natural_regimes(apart), dag))

@@ -6,15 +6,17 @@ import numpy as np
 from scipy.special import betaincinv
 
 from cdmix.data.dataset import Dataset
+from cdmix.data.shifts import Shift
 from cdmix.effects.prediction import Belief
 from cdmix.effects.question import Question
 from cdmix.graphs.sample import GraphSample
 from cdmix.networks.inference.averaging import MANY_DRAWS, THOROUGH, Solver
+from cdmix.networks.inference.families import AdditiveFamilies, PaperFamilies
 from cdmix.networks.inference.models import Conditional, Models
-from cdmix.networks.inference.tables import Cases
 from cdmix.runtime.arrays import Floats, Ints
 
 DRAWS = 4000
+_LIKELY = 0.2
 _MOST_MATCHED_ARCS = 40
 _LEAST_MATCHED = 100  # Graphs that have an arc, and that lack it.
 
@@ -31,20 +33,32 @@ class ModelAverage(NamedTuple):
     belief: Belief
     error: float  # The largest Monte Carlo standard error.
     sampled: float  # The weight of the DAGs that were too dense to solve exactly.
+    causes: set[str]  # The likely parents of the variables that are set.
+    shifts: tuple[Shift, ...]
 
 
-def model_average(data: Dataset, dags: Dags, question: Question, ess: float, seed: int) -> ModelAverage:
+def model_average(
+    data: Dataset, dags: Dags, question: Question, model: str, shifts: tuple[Shift, ...], ess: float, seed: int
+) -> ModelAverage:
     # Left free, an intent would mix the arms of its experiment into the answer.
     query = Conditional.of(data, question.target, question.do | question.idle_intents(data), question.given)
     parts, place = dags.models.bearing_on(query)
-    solver = Solver(Cases.of(data, ess), parts, query, np.bincount(place, dags.weights).astype(float), THOROUGH, seed)
+    families = PaperFamilies(data, ess) if model == "paper" else AdditiveFamilies(data, ess, shifts)
+    solver = Solver(families, parts, query, np.bincount(place, dags.weights).astype(float), THOROUGH, seed)
     average, variance = solver.average(), 0.0
     if dags.batch is not None:
         sums = np.array([np.bincount(dags.batch, column[place]) for column in average.each[:, 0].T])
         variance = (sums / np.bincount(dags.batch)).var(axis=1, ddof=1).max() / sums.shape[1]
     ends = _interval(average.table[0], solver.draws(DRAWS)[:, 0], question.level)
     belief = Belief.of(data.states[question.target], average.table[0], ends)
-    return ModelAverage(belief, float(np.sqrt(variance + average.error**2)), average.sampled)
+    causes = {data.variables[parent] for name in question.do for parent in _likely_parents(dags, data.index[name])}
+    return ModelAverage(belief, float(np.sqrt(variance + average.error**2)), average.sampled, causes, shifts)
+
+
+def _likely_parents(dags: Dags, child: int) -> list[int]:
+    start, members, choice = dags.models
+    weights = np.repeat(np.bincount(choice[:, child], dags.weights, len(start) - 1), np.diff(start))
+    return [parent for parent in np.flatnonzero(np.bincount(members, weights) > _LIKELY).tolist() if parent != child]
 
 
 def _interval(mean: Floats, draws: Floats, level: float) -> Floats:

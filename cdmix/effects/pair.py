@@ -3,6 +3,7 @@
 import logging
 
 from cdmix.data.dataset import Dataset
+from cdmix.data.shifts import Shift, by_regime
 from cdmix.effects.compliance import compliance
 from cdmix.effects.pair_analysis import PairAnalysis
 from cdmix.networks.relations import RELATIONS
@@ -43,7 +44,7 @@ def analyse_pair(
         belief, shifts = paper_belief(stratify(data, x, y), prior, ess), []
     else:
         belief, *regimes = default_belief(strata, (len(data.states[x]), len(data.states[y])), prior, ess)
-        shifts = [(name, regime) for name, found in zip((x, y), regimes, strict=True) for regime in found]
+        shifts = [Shift(name, regime) for name, found in zip((x, y), regimes, strict=True) for regime in found]
     posterior = {relation: float(p) for relation, p in zip(RELATIONS[:hypotheses], belief.posterior, strict=False)}
     trials = tuple(trial for trial in (compliance(data, x, y), compliance(data, y, x)) if trial)
 
@@ -64,8 +65,7 @@ def analyse_pair(
     lacking = [] if is_randomised or "hidden" in causes.values() else _lacking(cases, x, y)
     summary = verdict(posterior, x, y, lacking, sound=is_randomised)
     predictions = frame(observing), None if manipulating is None else frame(manipulating)
-    listed = [{"variable": name, "regime": str(regime)} for name, regime in shifts]
-    return PairAnalysis(x, y, posterior, summary, *predictions, stratum, cases, trials, listed)
+    return PairAnalysis(x, y, posterior, summary, *predictions, stratum, cases, trials, by_regime(shifts))
 
 
 def _lacking(cases: dict[str, int], x: str, y: str) -> list[str]:

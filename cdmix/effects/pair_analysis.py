@@ -29,7 +29,7 @@ class PairAnalysis(Result):
     stratum: tuple[str, ...]
     cases: dict[str, int]
     trials: tuple[Compliance, ...]
-    shifts: list[dict[str, str]]  # Each `variable` that works differently in a `regime`.
+    shifts: dict[str, list[str]]  # The regimes in which X or Y works differently, though they did not set it.
 
     def _parts(self) -> Iterator[Part]:
         words = meanings(self.x, self.y)
@@ -37,7 +37,7 @@ class PairAnalysis(Result):
         yield Listing(("relation", "probability", "meaning"), rows, (0, 2))
         yield from (Listing.of_frame(table, title) for title, table in self.tables().items())
         if self.shifts:
-            shifts = [(shift["variable"], shift["regime"]) for shift in self.shifts]
+            shifts = [(name, regime) for regime, names in self.shifts.items() for name in names]
             yield Listing(("variable", "regime"), shifts, (0, 1), title="Works differently, for some other reason")
         yield self.summary
 

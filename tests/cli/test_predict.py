@@ -21,7 +21,7 @@ def test_states_may_hold_commas_and_equals_signs(command, cases):
 
 def test_a_graph_file_gives_its_own_prediction(command, cases):
     Path("arcs.csv").write_text("from,to\nage,well\n")
-    output = command(*cases, "--given", "age=<5", "--graph", "arcs.csv").stdout
+    output = command(*cases, "--given", "age=<5", "--graph", "arcs.csv", "--model", "paper").stdout
     assert "P(well | age=<5)" in output
     assert "yes        0.5000" in output
 

@@ -204,7 +204,7 @@ def test_names_stay_text_in_a_notebook():
         ({"hypotheses": 4}, "6 or 3"),
         ({"ess": 0}, "`ess=` is 0"),
         ({"ess": float("nan")}, "`ess=` is nan"),
-        ({"model": "mine"}, "is 'mine'"),
+        ({"model": "mine"}, "'mine' is not a model"),
         (
             {"model": "paper", "states": {"X": [f"x{i}" for i in range(51)], "Y": [f"y{i}" for i in range(50)]}},
             "2,550 cells",

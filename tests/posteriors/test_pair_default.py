@@ -77,7 +77,7 @@ def test_a_trial_from_another_population_is_a_shift_and_no_effect(hypotheses, tr
     found = results(partial(cohort_and_trial, shift=0.1, treated=treated), "T", "Y", hypotheses=hypotheses)
     assert np.median(chances(found, "unrelated")) > 0.7
     assert chances(found, "x_causes_y").max() < 0.9
-    assert sum(each.shifts == [{"variable": "Y", "regime": "set T"}] for each in found) >= 9
+    assert sum(each.shifts == {"set T": ["Y"]} for each in found) >= 9
     assert "set T" in repr(found[0])
     assert np.median([each.y_manipulating_x["1"] for each in found]) == pytest.approx(0.2, abs=0.02)
 
@@ -110,7 +110,7 @@ def test_assignment_shows_the_direction_whoever_complies(hypotheses):
 def test_two_hundred_states_keep_their_direction_and_their_table():
     (result,) = results(many_states, "X", "Y", 1)
     assert result.posterior["x_causes_y"] > 0.99
-    assert np.diag(result.y_manipulating_x).mean() == pytest.approx(0.7, abs=0.12)
+    assert np.diag(result.y_manipulating_x).mean() == pytest.approx(0.7, abs=0.02)
 
 
 @pytest.mark.parametrize(("states", "cases"), [(10, 300), (60, 200), (100, 3000)])

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from cdmix.cli.data_options import ess_option, json_option, with_source
+from cdmix.cli.graph_options import model_option
 from cdmix.cli.output import show
 
 
@@ -18,7 +19,7 @@ from cdmix.cli.output import show
     show_default=True,
     help="3 is the paper's set, which assumes no hidden common cause.",
 )
-@click.option("--model", type=click.Choice(["default", "paper"]), default="default", help="paper is Cooper and Yoo's.")
+@model_option
 @click.option("--structure-prior", type=click.Choice(["sparse", "uniform"]), help="[default: sparse; paper: uniform]")
 @ess_option
 @json_option

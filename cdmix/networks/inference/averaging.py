@@ -7,9 +7,10 @@ import numpy as np
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.sample import GraphSample
 from cdmix.networks.inference.elimination import Buckets, eliminate
+from cdmix.networks.inference.families import FamilyModel, PaperFamilies
 from cdmix.networks.inference.models import ABSENT, Conditional, Models
 from cdmix.networks.inference.planning import plan
-from cdmix.networks.inference.tables import Cases, count_tables, table_cells
+from cdmix.networks.inference.tables import table_cells
 from cdmix.networks.inference.weighting import Particles, weigh
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.scores.dirichlet import conditional
@@ -45,8 +46,9 @@ class Solver:
     """Answers a query in the given models: exactly in the cheapest, as far as the budget goes, and else by sampling."""
 
     def __init__(
-        self, cases: Cases, models: Models, query: Conditional, weights: Floats, budget: Budget, seed: int
+        self, families: FamilyModel, models: Models, query: Conditional, weights: Floats, budget: Budget, seed: int
     ) -> None:
+        cases = families.cases
         self._cases, self._models, self._query, self._weights, self._budget = cases, models, query, weights, budget
         self._rng = np.random.default_rng(seed)
         self._shape = 1 if query.across == ABSENT else cases.sizes[query.across], cases.sizes[query.target]
@@ -57,7 +59,7 @@ class Solver:
         counted = _cheapest(cells, _MOST_CELLS)
         self._solved &= np.append(counted, True)[models.choice].all(axis=1)
         self._offset = np.append(0, np.cumsum(cells * counted)).astype(np.int64)
-        self._counts = count_tables(cases, models, query, self._offset)
+        self._shapes = families.tables(models, query, self._offset)
 
     def average(self) -> Average:
         each, weights = np.empty((len(self._weights), *self._shape)), self._weights
@@ -92,7 +94,7 @@ class Solver:
     def _exact(self, runs: Ints, drawing: bool) -> Floats:
         out, largest = np.empty((len(runs), np.prod(self._shape))), int(self._work[runs].max(initial=1))
         space, step = Buckets.of(self._cases.sizes, largest + out.shape[1]), max(1, _CELLS_PER_CALL // largest)
-        problem = self._cases, self._models, self._query, self._order, self._offset, self._counts
+        problem = self._cases.sizes, self._models, self._query, self._order, self._offset, self._shapes
         for start in range(0, len(runs), step):
             part = slice(start, start + step)
             eliminate(*problem, runs[part], drawing, self._seed(), space, out[part])
@@ -125,12 +127,12 @@ def pair_tables(
     data: Dataset, graphs: GraphSample, x: str, y: str, *, ess: float = 1, seed: int = 0
 ) -> tuple[Floats, Floats]:
     """P(Y | X = x) and P(Y | manip(X = x)) by Equation 10, with a row for each x. Quick, for use in bulk."""
-    cases, models, tables = Cases.of(data, ess), Models.of_sample(graphs), []
+    families, models, tables = PaperFamilies(data, ess), Models.of_sample(graphs), []
     for manipulated in False, True:
         query = Conditional.of(data, y, {}, {})._replace(across=data.index[x])
         query.cut[query.across] = manipulated
         parts, place = models.bearing_on(query)
-        tables.append(Solver(cases, parts, query, np.bincount(place) / len(place), QUICK, seed).average().table)
+        tables.append(Solver(families, parts, query, np.bincount(place) / len(place), QUICK, seed).average().table)
     return tables[0], tables[1]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cdmix.networks.inference.models import ABSENT, FREE, Choices, Conditional, Models
-from cdmix.networks.inference.tables import Cases, cell_prior, estimate_row, seed_draws
+from cdmix.networks.inference.tables import estimate_row, seed_draws
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner, word
 
@@ -35,12 +35,12 @@ class Buckets(NamedTuple):
 
 @compiled
 def eliminate(
-    cases: Cases,
+    sizes: Ints,
     models: Models,
     query: Conditional,
     order: Choices,
     offset: Ints,
-    counts: Floats,
+    shapes: Floats,
     runs: Ints,
     drawing: bool,
     seed: int,
@@ -59,30 +59,30 @@ def eliminate(
             space.turn[query.across] = steps
         for family in models.choice[model]:
             if family != ABSENT:
-                _load(cases, models, query, family, offset, counts, drawing, space, made)
+                _load(sizes, models, query, family, offset, shapes, drawing, space, made)
                 _shelve(space, made, steps)
                 made += 1
         for step in range(steps):
             if space.bucket[step] != ABSENT:
-                _sum_out(cases.sizes, space, step, order[model, step], made)
+                _sum_out(sizes, space, step, order[model, step], made)
                 _shelve(space, made, steps)
                 made += 1
         space.width[made] = 0
         if query.across != ABSENT:
-            _add_axis(cases.sizes, space, made, query.across)
-        _add_axis(cases.sizes, space, made, query.target)
-        for cell in range(_multiply(cases.sizes, space, steps, made)):
+            _add_axis(sizes, space, made, query.across)
+        _add_axis(sizes, space, made, query.target)
+        for cell in range(_multiply(sizes, space, steps, made)):
             out[run, cell] = space.values[space.start[made] + cell]
 
 
 @inner
 def _load(
-    cases: Cases,
+    sizes: Ints,
     models: Models,
     query: Conditional,
     family: int,
     offset: Ints,
-    counts: Floats,
+    shapes: Floats,
     drawing: bool,
     space: Buckets,
     made: int,
@@ -90,15 +90,11 @@ def _load(
     space.width[made] = 0
     for i in range(models.start[family], models.start[family + 1]):
         if query.fixed[models.members[i]] == FREE:
-            _add_axis(cases.sizes, space, made, models.members[i])
-    child, prior, end = (
-        models.members[models.start[family + 1] - 1],
-        cell_prior(cases, models, family),
-        space.start[made],
-    )
-    states, seen = cases.sizes[child], query.fixed[child]
+            _add_axis(sizes, space, made, models.members[i])
+    child, end = models.members[models.start[family + 1] - 1], space.start[made]
+    states, seen = sizes[child], query.fixed[child]
     for start in range(offset[family], offset[family + 1], states):
-        estimate_row(counts, start, prior, drawing, space.row, states)
+        estimate_row(shapes, start, drawing, space.row, states)
         for state in range(states):
             if seen in (FREE, state):
                 space.values[end] = space.row[state]

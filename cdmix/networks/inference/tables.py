@@ -11,8 +11,8 @@ from cdmix.networks.inference.models import FREE, Conditional, Models
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.jit import compiled, inner
 
-_LEAST = 1e-100  # No probability is less, so that evidence is never impossible by underflow.
-_LOG_LEAST = math.log(_LEAST)
+LEAST = 1e-100  # No probability is less, so that evidence is never impossible by underflow.
+_LOG_LEAST = math.log(LEAST)
 _BLOCK = 4096  # Rows that are counted together, so that their codes stay in cache.
 
 
@@ -23,36 +23,38 @@ class Cases(NamedTuple):
     sizes: Ints
     weights: Ints  # Empty where each row is one case.
     regime: NDArray[np.int32]
-    sets: Mask  # [variable, regime]
-    ever_set: Mask
+    left_out: Mask  # The [variable, regime] whose rows do not inform the variable's table.
+    ever_left_out: Mask
     ess: float
+    margins: Floats  # The [variable, state] on which each row's prior is centred. Empty for the paper's prior.
 
     @classmethod
-    def of(cls, data: Dataset, ess: float) -> Self:
-        sets = data.set_in
+    def of(cls, data: Dataset, left_out: Mask, ess: float, margins: Floats) -> Self:
+        left_out = left_out.copy()  # A frozen array would be compiled for separately.
         weights = np.array([] if data.weights is None else data.weights, dtype=np.int64)
-        return cls(data.codes, data.sizes, weights, data.regime, sets, np.asarray(sets.any(axis=1)), float(ess))
+        return cls(
+            data.codes,
+            data.sizes,
+            weights,
+            data.regime,
+            left_out,
+            np.asarray(left_out.any(axis=1)),
+            float(ess),
+            margins,
+        )
 
 
 @inner
-def cell_prior(cases: Cases, models: Models, family: int) -> float:
-    prior = cases.ess
-    for i in range(models.start[family], models.start[family + 1]):
-        prior /= cases.sizes[models.members[i]]
-    return max(prior, _LEAST)
-
-
-@inner
-def estimate_row(counts: Floats, start: int, prior: float, drawing: bool, row: Floats, states: int) -> None:
-    """Fill `row` from `counts[start:]`: with Equation 9, or with a draw from the Dirichlet whose mean that is."""
+def estimate_row(shapes: Floats, start: int, drawing: bool, row: Floats, states: int) -> None:
+    """Fill `row` with the mean of the Dirichlet distribution at `shapes[start:]`, or with a draw from it."""
     largest, total = -math.inf, 0.0
     # A gamma variate of small shape underflows. It is one of shape + 1 times a factor, which is drawn in logs.
     for state in range(states if drawing else 0):
-        shape = counts[start + state] + prior
+        shape = shapes[start + state]
         row[state] = -np.random.standard_exponential() / shape if shape < 1 else 0.0  # noqa: NPY002
         largest = max(largest, row[state])
     for state in range(states):
-        value = counts[start + state] + prior
+        value = shapes[start + state]
         if drawing:
             below = row[state] - largest
             value = np.random.standard_gamma(value + (value < 1)) if below > _LOG_LEAST else 0.0  # noqa: NPY002
@@ -61,7 +63,7 @@ def estimate_row(counts: Floats, start: int, prior: float, drawing: bool, row: F
         row[state] = value
         total += value
     for state in range(states):
-        row[state] = max(row[state] / total, _LEAST)
+        row[state] = max(row[state] / total, LEAST)
 
 
 @inner
@@ -113,13 +115,13 @@ def _count(
 def _find_cells(
     cases: Cases, models: Models, query: Conditional, family: int, low: int, high: int, cell: NDArray[np.int32]
 ) -> None:
-    """Each row's cell of the family's table. It is negative if the child was set, or a fixed parent differs."""
+    """Each row's cell of the family's table. It is negative if the row is left out, or a fixed parent differs."""
     last = models.start[family + 1] - 1
-    manipulated, regime = cases.sets[models.members[last]], cases.regime[low:high]
+    left_out, regime = cases.left_out[models.members[last]], cases.regime[low:high]
     for row in range(high - low):
         cell[row] = 0
-    for row in range(high - low if cases.ever_set[models.members[last]] else 0):
-        cell[row] = -np.int32(manipulated[np.uint32(regime[row])])
+    for row in range(high - low if cases.ever_left_out[models.members[last]] else 0):
+        cell[row] = -np.int32(left_out[np.uint32(regime[row])])
     for i in range(models.start[family], last + 1):
         node = models.members[i]
         codes, states, state = cases.codes[node, low:high], np.int32(cases.sizes[node]), query.fixed[node]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cdmix.networks.inference.models import ABSENT, FREE, Conditional, Models
-from cdmix.networks.inference.tables import Cases, cell_prior, estimate_row, seed_draws
+from cdmix.networks.inference.tables import LEAST, Cases, estimate_row, seed_draws
 from cdmix.runtime.arrays import Floats, Ints, Words
 from cdmix.runtime.jit import compiled, inner
 from cdmix.runtime.random_bits import scrambled
@@ -121,7 +121,9 @@ def _effects_first(models: Models, model: int, space: Particles) -> int:
 def _tabulate(cases: Cases, models: Models, family: int, drawing: bool, space: Particles) -> None:
     """Group the particles by their parents' state, and give each group its row of probabilities."""
     child, groups = models.members[models.start[family + 1] - 1], 0
-    states, prior = cases.sizes[child], cell_prior(cases, models, family)
+    states, prior = cases.sizes[child], cases.ess
+    for i in range(models.start[family], models.start[family + 1]):
+        prior /= cases.sizes[models.members[i]]
     for slot in range(len(space.slot_groups)):
         space.slot_groups[slot] = ABSENT
     _fingerprint(space.codes, models, family, space.keys)
@@ -136,10 +138,13 @@ def _tabulate(cases: Cases, models: Models, family: int, drawing: bool, space: P
     _fingerprint(cases.codes, models, family, space.keys)
     for row in range(len(cases.regime)):
         group = space.slot_groups[_slot(space, space.keys[row])]
-        if group != ABSENT and not cases.sets[child, cases.regime[row]]:
+        if group != ABSENT and not cases.left_out[child, cases.regime[row]]:
             space.table[group * states + cases.codes[child, row]] += cases.weights[row] if len(cases.weights) else 1
     for start in range(0, groups * states, states):
-        estimate_row(space.table, start, prior, drawing, space.row, states)
+        for state in range(states):
+            centred = cases.ess * cases.margins[child, state] if len(cases.margins) else prior
+            space.table[start + state] += max(centred, LEAST)
+        estimate_row(space.table, start, drawing, space.row, states)
         for state in range(states):
             space.table[start + state] = space.row[state]
 

@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import gammaln, rel_entr, softmax
+from scipy.special import gammaln, rel_entr
 
 from cdmix.runtime.arrays import Floats
 from cdmix.scores.dirichlet import conditional
@@ -47,10 +47,16 @@ def association_within(tables: Sequence[Floats], ess: float, sizes: Floats = ANY
 def response(tables: Sequence[Floats], margin: Floats, ess: float) -> Floats:
     """P(column | row) in the first table's population, with the effect that all show. An empty row gets `margin`."""
     first, varied = tables[0], [table for table in tables if _spread(table)]
-    shown = first if len(tables) == 1 or not varied else _common_table(varied)
-    rows = np.where(shown.any(axis=1, keepdims=True), _shrunk(shown, ess), margin)
-    for _ in range(_RAKINGS if shown is not first else 0):  # Keeps the odds ratios, and moves the margin.
-        rows = conditional(rows * (first.sum(axis=0) + ess * margin) / (first.sum(axis=1) @ rows + ess * margin))
+    if len(tables) == 1 or not varied:
+        return conditional(first + ess * margin)
+    return raked(conditional(_common_table(varied) + ess * margin), first, ess)
+
+
+def raked(rows: Floats, table: Floats, ess: float) -> Floats:
+    """Probabilities with the odds ratios of `rows`, under which the table's rows would give its column totals."""
+    prior = ess / table.shape[1]
+    for _ in range(_RAKINGS):
+        rows = conditional(rows * (table.sum(axis=0) + prior) / (table.sum(axis=1) @ rows + prior))
     return rows
 
 
@@ -77,15 +83,6 @@ def _rows_differ(table: Floats, ess: float) -> Floats:
 
 def _rising(prior: Floats, counts: Floats) -> Floats:
     return np.asarray((gammaln(prior + counts) - gammaln(prior)).sum(axis=1))
-
-
-def _shrunk(table: Floats, ess: float) -> Floats:
-    margin = conditional(table.sum(axis=0) + ess / table.shape[1])
-    if np.count_nonzero(table.any(axis=0)) < 2:
-        return np.broadcast_to(margin, table.shape)
-    weights = softmax(_rows_differ(table, ess) + ANY_SIZE)
-    tight = _concentrations(margin[table.any(axis=0)], ess)
-    return np.asarray(sum(w * conditional(table + t * margin) for w, t in zip(weights, tight, strict=True)))
 
 
 def _common_table(tables: Sequence[Floats]) -> Floats:

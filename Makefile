@@ -1,11 +1,11 @@
 # Each target sets up .venv first, so Python 3.11 or newer and make are all that it needs.
 PYTHON ?= python3
 OUT ?= results/alarm
-BENCH ?= study reading learn pc fci local posterior mcmc predict functions commands first_use
+BENCH ?= study reading learn measurements pc fci local posterior mcmc predict functions commands first_use
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: study test test-slow check check-study check-install check-lowest results bench
+.PHONY: study test check check-study check-install check-lowest results bench
 
 study: $(READY)
 	$(BIN)/cdmix run configs/alarm.yaml --out "$(OUT)"
@@ -13,9 +13,6 @@ study: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest
-
-test-slow: $(READY)
-	$(BIN)/pytest -m slow
 
 check: $(READY)
 	$(BIN)/ruff check .

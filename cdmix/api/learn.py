@@ -8,6 +8,7 @@ from cdmix.api.learn_methods import METHODS
 from cdmix.api.provenance import provenance
 from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.counting.expansion import quickest_to_count
+from cdmix.counting.working_scale import working_scale
 from cdmix.data.shifts import Shift, by_regime, shift_notes
 from cdmix.graphs.equivalence import equivalence_class, untested_notes
 from cdmix.graphs.graph import Graph
@@ -21,6 +22,7 @@ from cdmix.runtime.progress import Progress, no_progress
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.threads import thread_count
 from cdmix.scores.design import design_notes, designed
+from cdmix.scores.signs import signed
 
 
 def learn(
@@ -65,7 +67,14 @@ def learn(
     notes = (*graph.notes, *untested_notes(data.targets), *design_notes(searched, data), *shift_notes(shifts))
     details = graph.details | {"shifts": by_regime(shifts)} | ({"intents": dict(data.intents)} if data.intents else {})
     details |= provenance(method, settings, tuple(name for name in METHODS[method].takes if name != "dag"), known)
+    if data.continuous:
+        notes, details = (
+            (*notes, *working_scale(data).notes()),
+            details | {"transforms": working_scale(data).described()},
+        )
     graph = replace(graph, notes=tuple(dict.fromkeys(notes)), details=details)
+    if model != "paper" and graph.kind in ("dag", "cpdag"):
+        graph = signed(graph, data)
     if graph.kind == "dag" and not dag:
         return _class_of(graph, shifts, constraints)
     return _as_dag(graph, constraints) if graph.kind == "cpdag" and dag else graph

@@ -10,6 +10,7 @@ import numpy as np
 from cdmix.api.posterior_result import Posterior as Posterior
 from cdmix.api.provenance import provenance
 from cdmix.constraint.settings import Settings, chosen_model
+from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import shift_notes
 from cdmix.graphs.equivalence import untested_notes
@@ -67,7 +68,7 @@ def posterior(
     for number, value in enumerate(values):
         report = stage(progress, number / len(values), (number + 1) / len(values))
         settings = replace(common, ess=value, progress=report)
-        score = local_score(data, settings)
+        score = local_score(data, replace(settings, progress=stage(report, 0, 0)))
         if method == "exact":
             exact_arcs, graphs = exact_average(score, settings)
             arcs, paths = Estimate(exact_arcs, np.zeros_like(exact_arcs)), path_estimate(exact_arcs, graphs)
@@ -83,6 +84,7 @@ def posterior(
             *_constant_notes(data, constraints),
             *score.notes,
             *shift_notes(shifts),
+            *working_scale(data).notes(),
         )
         record = provenance(method, settings, ("structure_prior", "ess", "max_parents"), known)
         results.append(Posterior(method, data, value, structure_prior, graphs, arcs, paths, notes, (), shifts, record))

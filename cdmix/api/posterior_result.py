@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from cdmix.api import posterior_files
+from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import Shift, by_regime
 from cdmix.graphs.consensus import TIE, consensus_edges
@@ -19,6 +20,7 @@ from cdmix.render.posterior_text import indirect_causes, probable_arcs
 from cdmix.runtime.arrays import Floats, Mask
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.results import Listing, Part, Result
+from cdmix.scores.signs import signed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -169,6 +171,7 @@ class Posterior(Result):
         edges = consensus_edges(names, *self.arc_estimate)
         details = {"shifts": self.shifts, **self.provenance}
         graph = Graph.of("cpdag", names, edges, targets=self.data.targets, notes=self.notes, details=details)
+        graph = graph if self.model == "paper" else signed(graph, self.data)
         return graph, {edge[:2]: round(min(weight, 1.0), _DECIMALS) for edge, weight in edges.items()}
 
     def to_json(self) -> dict[str, Any]:
@@ -187,6 +190,7 @@ class Posterior(Result):
             "doubtful_paths": self._pairs(self.graphs.doubtful_paths),
             "notes": list(self.notes),
             "shifts": self.shifts,
+            **({"transforms": working_scale(self.data).described()} if self.data.continuous else {}),
             **self.provenance,
         }
         if self.alternatives:

@@ -56,6 +56,8 @@ def score(
     check_settings(ess=ess)
     data = read(data, **options)
     model, structure_prior = chosen_model(model or ("default" if data.continuous else "paper"), structure_prior)
+    if model == "paper":
+        data.require_discrete("`model='paper'`")
     given = read_graph(graph)
     with within(source_name(graph)):
         given = over_data(given, data)

@@ -14,6 +14,7 @@ MOST_DRAWN = 5000  # Variables and edges together. MUNIN, the largest standard n
 _MOST_POLISHED = 400  # Edges. Past this, curving them and reducing their crossings can take minutes.
 _MOST_IN_NOTEBOOK = 200
 _ARROWS = {"-": "none", "<": "normal", ">": "normal", "o": "odot"}
+_COLOURS = {"+": "#1f5fa8", "-": "#c0392b"}
 _MANIPULATED = 'shape=box, style="filled,bold", fillcolor="#ffe2a8"'
 
 
@@ -24,6 +25,7 @@ class Drawable(Protocol):
     def edges(self) -> Sequence[tuple[str, str, str]]: ...
     @property
     def targets(self) -> Sequence[Sequence[str]]: ...
+    def sign(self, first: str, second: str) -> str | None: ...
 
 
 def dot_text(graph: Drawable, weights: Weights | None = None) -> str:
@@ -37,11 +39,16 @@ def dot_text(graph: Drawable, weights: Weights | None = None) -> str:
     for edge in graph.edges:
         source, target, type = edge
         tail, head = _ARROWS[type[0]], _ARROWS[type[-1]]
-        style = "" if type == "->" else f"dir=both, arrowtail={tail}, arrowhead={head}"
-        weight = weight_of(edge, weights or {})
-        if weight is not None:
-            style += f'{", " * bool(style)}penwidth={0.5 + 2.5 * weight:.2f}, label=" {weight:.2f}"'
-        lines.append(f"{_quoted(source)} -> {_quoted(target)}" + (f" [{style}]" if style else ""))
+        styles, label = [f"dir=both, arrowtail={tail}, arrowhead={head}"] * (type != "->"), ""
+        if sign := graph.sign(source, target):
+            styles.append(f'color="{_COLOURS[sign]}", fontcolor="{_COLOURS[sign]}"')
+            label += f" ({sign})"
+        if (weight := weight_of(edge, weights or {})) is not None:
+            styles.append(f"penwidth={0.5 + 2.5 * weight:.2f}")
+            label += f" {weight:.2f}"
+        # Labels slow the layout of a large graph, where the colours say enough.
+        styles += [f'label="{label}"'] * bool(label and (weight is not None or len(graph.edges) <= _MOST_POLISHED))
+        lines.append(f"{_quoted(source)} -> {_quoted(target)}" + (f" [{', '.join(styles)}]" if styles else ""))
     return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 

@@ -45,7 +45,7 @@ class Graph(Result):
     `targets` holds the sets of variables that the data manipulated, with the empty set for observed cases.
     `notes` are sentences that a reader of the graph needs. `details` are a method's further findings, which go into
     its JSON under their own keys. `edges_only` marks a bare list of edges, such as a CSV file, which says nothing of
-    manipulations or of variables that have no edge.
+    manipulations or of variables that have no edge. `signs` has "+" or "-" for the two ends of an edge that has one.
     """
 
     kind: Kind
@@ -56,6 +56,7 @@ class Graph(Result):
     notes: tuple[str, ...] = ()
     details: dict[str, Any] = field(default_factory=dict, hash=False)
     edges_only: bool = field(default=False, compare=False)
+    signs: Mapping[frozenset[str], str] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, kind: Kind, variables: Iterable[str], edges: Iterable[tuple[str, ...]], **fields: Any) -> "Graph":
@@ -92,7 +93,11 @@ class Graph(Result):
             "kind": self.kind,
             "variables": list(self.variables),
             "targets": [list(names) for names in self.targets],
-            "edges": [{"from": source, "to": target, "type": type} for source, target, type in self.edges],
+            "edges": [
+                {"from": source, "to": target, "type": type}
+                | ({"sign": sign} if (sign := self.sign(source, target)) else {})
+                for source, target, type in self.edges
+            ],
             **({} if self.log_score is None else {"log_score": self.log_score}),
             "notes": list(self.notes),
             **self.details,
@@ -109,6 +114,10 @@ class Graph(Result):
         size = f"{variables:,} variable{'s' * (variables != 1)} and {edges:,} edge{'s' * (edges != 1)}"
         score = "" if self.log_score is None else f" Log score {self.log_score:.6f}."
         return f"{_KINDS[self.kind]} of {size}.{score}"
+
+    def sign(self, first: str, second: str) -> str | None:
+        """Whether the edge's cause raises its effect, "+", or lowers it, "-". None if that has no meaning."""
+        return self.signs.get(frozenset((first, second)))
 
     def parents(self) -> dict[str, list[str]]:
         """For each variable, the sources of the `->` edges into it, sorted."""

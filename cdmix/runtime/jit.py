@@ -36,6 +36,11 @@ def inner(function: Function) -> Function:
     return _compile(function, no_cpython_wrapper=True)
 
 
+def summing(function: Function) -> Function:
+    """As `inner`, for a long sum of floats. Its terms may be added in any order, and so several at a time."""
+    return _compile(function, no_cpython_wrapper=True, fastmath={"reassoc", "contract"})
+
+
 def by_type(method: Function) -> Function:
     """A protocol's method as a function that compiled code can call on a NamedTuple which has that method.
 

@@ -16,8 +16,8 @@ from cdmix.search.family_cache import FamilyCache, family_of, is_parent
 from cdmix.search.orders import ANYWHERE, Ordering, refit, relocate
 from cdmix.search.space import Parents, ScoredDag, Space
 
-_WORK_IN_A_CALL = 10**8
-_MOST_FAMILIES = 2**20
+WORK_IN_A_CALL = 10**8
+MOST_FAMILIES = 2**20
 # Perturbations without a gain, for each variable, before starting again.
 _PATIENCE = 2
 
@@ -31,18 +31,18 @@ def iterated_search(score: LocalScore, space: Space, settings: Settings, best: S
     cache, start = None, best.parents
     while scorer.work[0] < budget:
         if cache is None or cache.full[0]:
-            cache, start = FamilyCache.of(space, min(_MOST_FAMILIES, budget // (40 * size)) + 8 * size), best.parents
+            cache, start = FamilyCache.of(space, min(MOST_FAMILIES, budget // (40 * size)) + 8 * size), best.parents
         family = np.array(
             [family_of(cache, space, scorer, i, np.array(row, np.int64), len(row)) for i, row in enumerate(start)]
         )
         if cache.full[0]:
             continue
         random = rng.integers(2**62, size=1, dtype=np.uint64)
-        state = Ordering.of(space, scorer, cache, random, _random_order(start, rng), family)
+        state = Ordering.of(space, scorer, cache, random, random_order(start, rng), family)
         kept, counters = np.stack([state.order, family]), np.zeros(2, np.int64)
         while scorer.work[0] < budget and not cache.full[0] and counters[1] < _PATIENCE * size:
             settings.progress(int(100 * scorer.work[0] / budget), 100)
-            _iterate(state, kept, counters, _PATIENCE * size, min(budget, scorer.work[0] + _WORK_IN_A_CALL))
+            iterate(state, kept, counters, _PATIENCE * size, min(budget, scorer.work[0] + WORK_IN_A_CALL))
         if (log_score := float(cache.scores[kept[1]].sum())) > best.log_score:
             best = ScoredDag([cache.parents_of(family) for family in kept[1]], log_score)
         start = required
@@ -50,14 +50,14 @@ def iterated_search(score: LocalScore, space: Space, settings: Settings, best: S
     return best
 
 
-def _random_order(dag: Parents, rng: np.random.Generator) -> Ints:
+def random_order(dag: Parents, rng: np.random.Generator) -> Ints:
     """An order in which parents come before their children."""
     sorter = TopologicalSorter({child: dag[child] for child in rng.permutation(len(dag)).tolist()})
     return np.array(list(sorter.static_order()), np.int64)
 
 
 @compiled
-def _iterate(state: Ordering, kept: Ints, counters: Ints, patience: int, limit: int) -> None:
+def iterate(state: Ordering, kept: Ints, counters: Ints, patience: int, limit: int) -> None:
     """Carry on up to a total of work. `kept` holds the best order and its families.
 
     `counters` holds the variables fitted to the starting order, and the perturbations since the last gain.

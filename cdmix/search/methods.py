@@ -17,6 +17,7 @@ from cdmix.search.space import ScoredDag, Space
 
 # Subsets times rows, up to which the exact search takes about a second at most.
 _QUICK_EXACT = 2 * 10**8
+_QUICK_EXACT_ON_MOMENTS = 12  # Variables.
 _MOST_WORK = 3 * 10**10
 _SHARE_OF_RESTARTS = 0.3
 
@@ -51,9 +52,17 @@ def learn_exact(data: Dataset, settings: Settings) -> Graph:
 
 def learn_auto(data: Dataset, settings: Settings) -> Graph:
     size = len(data.variables)
-    if size <= 20 and 2**size * (data.rows + 200) <= _QUICK_EXACT * settings.effort:
+    if data.continuous and size > _QUICK_EXACT_ON_MOMENTS:
+        return learn_by(_as_started, data, settings)
+    if data.continuous or (size <= 20 and 2**size * (data.rows + 200) <= _QUICK_EXACT * settings.effort):
         return learn_exact(data, settings)
     return learn_by(thorough_search, data, settings)
+
+
+def _as_started(score: LocalScore, space: Space, settings: Settings) -> ScoredDag:
+    """For a score that was fitted by a thorough search."""
+    assert score.start is not None
+    return ScoredDag(score.start, sum(score.families(score.start)))
 
 
 def thorough_search(score: LocalScore, space: Space, settings: Settings) -> ScoredDag:

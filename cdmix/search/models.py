@@ -23,10 +23,14 @@ def local_score(data: Dataset, settings: Settings, space: Space | None = None) -
     if settings.model == "paper":
         data.require_discrete("`model='paper'`")
         return TableScore(data, BDeu(ess), StructurePrior.named(settings.structure_prior, len(data.variables)))
-    from cdmix.scores.discrete.score import DiscreteScore
-
     treatments = constraints.parentless - constraints.childless
     prior = StructurePrior.named(settings.structure_prior, len(data.variables), treatments)
+    if data.continuous:
+        from cdmix.search.measurements import gaussian_score
+
+        return gaussian_score(data, prior, settings, space or Space.of(constraints))
+    from cdmix.scores.discrete.score import DiscreteScore
+
     return widened(DiscreteScore(data, QuotientDirichlet(ess), prior, treatments), settings, space)
 
 

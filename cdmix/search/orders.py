@@ -34,6 +34,7 @@ class Ordering(NamedTuple):
     queue: Ints  # Variables near a change, which may now have a better place.
     queued: NDArray[np.bool_]
     ends: Ints  # Of the queue, which wraps around.
+    setbacks: int = _SETBACKS
 
     @classmethod
     def of(cls, space: Space, scorer: Scorer, cache: FamilyCache, random: Words, order: Ints, family: Ints) -> Self:
@@ -50,7 +51,7 @@ def relocate(state: Ordering, variable: int, target: int) -> None:
     best_gain, best_place, ties = 0.0, home, 1
     for step in range(-1, 2, 2):
         place, own, their_gain, gain, setbacks = home + step, family[variable], 0.0, 0.0, 0
-        while 0 <= place < len(family) and ((target - place) * step >= 0 if forced else setbacks < _SETBACKS):
+        while 0 <= place < len(family) and ((target - place) * step >= 0 if forced else setbacks < state.setbacks):
             other = state.order[place]
             state.rank[variable] = 2 * place + step
             earlier, later = (variable, other) if step > 0 else (other, variable)

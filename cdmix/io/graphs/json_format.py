@@ -48,6 +48,11 @@ def graph_from_json(found: dict[str, Any]) -> Graph:
         log_score=log_score,
         notes=tuple(_texts(found.get("notes", []), "'notes'")),
         details={key: value for key, value in found.items() if key not in _KEYS},
+        signs={
+            frozenset((edge["from"], edge["to"])): edge["sign"]
+            for edge in found["edges"]
+            if edge.get("sign") in ("+", "-")
+        },
         edges_only="variables" not in found and "targets" not in found,
     )
     if "variables" in found and (unknown := set().union(*graph.targets).difference(graph.variables)):

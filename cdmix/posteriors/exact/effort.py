@@ -11,6 +11,7 @@ MOST_VARIABLES = 22
 _MOST_BY_DEFAULT = 20
 PATIENCE = 300  # Seconds of one core.
 _SECONDS_PER_CELL = 6e-9
+_SECONDS_PER_REGRESSION = 1.5e-6
 _PROBES = 12
 _UNITS = {"years": 31_557_600, "days": 86_400, "hours": 3_600, "minutes": 60}
 
@@ -25,6 +26,9 @@ def scoring_seconds(data: Dataset, max_parents: int | None) -> float:
     count = len(data.variables)
     largest = count if max_parents is None else min(count, max_parents + 1)
     subsets = sum(math.comb(count, size) for size in range(largest + 1))
+    if data.continuous:  # A family costs as much as it has columns and regimes, whatever the rows.
+        columns = (len(data.continuous) + sum(max(len(states) - 1, 1) for states in data.states.values())) / count
+        return _SECONDS_PER_REGRESSION * subsets * count * len(data.regimes) * columns**3
     if (bound := _SECONDS_PER_CELL * subsets * data.rows) <= PATIENCE:
         return bound
     random, cells = np.random.default_rng(0), 0

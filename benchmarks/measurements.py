@@ -1,0 +1,190 @@
+"""Default `learn` on continuous data: against FLOP and GIES, on real measurements, and on a simulated screen.
+
+    python benchmarks/measurements.py [flop [variables ...] | gies | real | binning | screen [csv|h5ad] [counts]]
+
+PEER_PYTHON needs flopsearch and gies. Times are of the CPU, on one thread, but for the screen's.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Before NumPy is loaded.
+
+import linear
+import numpy as np
+import pandas as pd
+from inputs import REAGENTS, SHARED
+from parts import header, row, run
+from peers import PEER_PYTHON
+from timing import process_cost
+
+import cdmix
+from cdmix.data.regime import Regime
+
+
+def names_of(count):
+    return [f"v{i:04}" for i in range(count)]
+
+
+def dataset(values, target=-1):
+    names = names_of(values.shape[1])
+    regimes = [Regime(), *(Regime(frozenset([name])) for name in names)]
+    return cdmix.Dataset(dict.fromkeys(names), dict(zip(names, values.T, strict=True)), regimes, target + 1)
+
+
+def matrix(graph):
+    """By [from, to], with an unoriented edge both ways."""
+    arcs, place = np.zeros((len(graph.variables),) * 2, bool), {name: i for i, name in enumerate(graph.variables)}
+    for source, target, type in graph.edges:
+        arcs[place[source], place[target]], arcs[place[target], place[source]] = True, type == "--"
+    return arcs
+
+
+def distance(found, truth):
+    """The pairs that differ in any way, so an unoriented edge is wrong where the truth has an arc."""
+    return int(np.triu((found != truth) | (found != truth).T).sum())
+
+
+def ours(values, target=-1):
+    data = dataset(values, target)
+    started = time.process_time()
+    graph = cdmix.learn(data, jobs=1)
+    return time.process_time() - started, matrix(graph)
+
+
+def peer(method, values, target=-1):
+    """NaN and no arcs if it is not installed."""
+    found = np.zeros((values.shape[1],) * 2, bool)
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(path := Path(folder, "cases.npz"), values=values, target=target)
+        script = Path(__file__).with_name("measurements_peer.py")
+        done = subprocess.run([PEER_PYTHON, script, str(method), path], capture_output=True, text=True)
+    if done.returncode:
+        print(f"PEER_PYTHON failed: {done.stderr.splitlines()[-1]}", file=sys.stderr)
+        return np.nan, found
+    seconds, arcs = json.loads(done.stdout)
+    found[tuple(np.array(arcs, int).reshape(-1, 2).T)] = True
+    return seconds, found
+
+
+def flop(*sizes):
+    """1,000 observed cases. At 1,000 variables, FLOP's restarts take a quarter of an hour."""
+    ours(linear.observed(30, 2, 0)[1])
+    methods = "cdmix", "FLOP", "FLOP, ten restarts"
+    header("variables", "degree", "graphs", *(f"{name}: {what}" for name in methods for what in ("s", "wrong")))
+    for size in map(int, sizes or (50, 200)):
+        for degree in 4, 8:
+            results = []
+            for seed in range(seeds := 20 if size <= 50 else 3 if size <= 200 else 1):
+                truth, values = linear.observed(size, degree, seed)
+                runs = ours(values), peer(0, values), peer(10, values)
+                results.append([x for s, found in runs for x in (s, linear.wrong_adjacencies(found, truth))])
+            row(size, degree, seeds, *np.mean(results, axis=0).tolist())
+
+
+def gies(graphs=3):
+    """50 variables of degree 4: 1,000 observed cases, and 200 for each of 10 targets. Errors are from the class."""
+    header("manipulations", "cdmix: s", "cdmix: distance", "GIES: s", "GIES: distance")
+    for seed in range(int(graphs)):
+        rng = np.random.default_rng(seed)
+        weights, order = linear.network(50, 4, rng)
+        target = np.repeat([-1, *range(10)], [1000, *[200] * 10])
+        kind = "soft" if seed % 3 == 2 else "hard"
+        change = {"hard": lambda _, rows: rng.normal(2, 1, rows.sum()), "soft": lambda x, rows: x[rows] + 2}[kind]  # noqa: B023
+        values, names = linear.cases(weights, order, target, rng, change), names_of(50)
+        dag = cdmix.Graph.of("dag", names, [(names[a], names[b]) for a, b in np.argwhere(weights)])
+        truth = matrix(cdmix.equivalence_class(dag, dataset(values, target).targets))
+        ours(values[::20], target[::20])
+        runs = ours(values, target), peer("gies", values, target)
+        row(kind, *(x for seconds, found in runs for x in (seconds, distance(found, truth))))
+
+
+def real():
+    header("data", "true arcs", "distance", "right", "unoriented", "reversed", "false", "missed")
+    sachs = {"conditions": REAGENTS | {"cd3_cd28": [], "icam2": [], "ly": []}}
+    tunnel = {"manipulated": "condition", "conditions": SHARED / "light_tunnel/conditions.yaml"}
+    for label, file, reference, options in (
+        ("Sachs, raw", "sachs/sachs_raw_reagent_columns.txt", "sachs/sachs_validated17.csv", sachs),
+        (
+            "light tunnel",
+            "light_tunnel/cases.csv.gz",
+            "light_tunnel/truth.csv",
+            tunnel | {"ignore": "timestamp,counter"},
+        ),
+    ):
+        if not (SHARED / file).exists():
+            print(f"../shared/data/{file} is absent, so it is left out.", file=sys.stderr)
+            continue
+        graph = cdmix.learn(SHARED / file, **options)
+        arcs = pd.read_csv(SHARED / reference).map(lambda name: name.lower().replace("plcg", "plc"))
+        found, truth = matrix(graph), matrix(cdmix.Graph.of("dag", graph.variables, arcs.itertuples(index=False)))
+        kinds = found & ~found.T, found & found.T, ~found & found.T, ~found & ~found.T
+        right, unoriented, turned, missed = (int((kind & truth).sum()) for kind in kinds)
+        false = len(graph.edges) - right - unoriented - turned
+        row(label, len(arcs), distance(found, truth), right, unoriented, turned, false, missed)
+
+
+def binning():
+    """A chain of three, each set in 3,000 of 12,000 cases."""
+    header("read as", "the chain found, of 20")
+    weights, target = np.diag([0.8, 0.8], 1), np.repeat([-1, 0, 1, 2], 3000)
+    for label, options in ("numbers", {}), ("three bins", {"discretize": 3}):
+        right = 0
+        for rng in map(np.random.default_rng, range(20)):
+            values = linear.cases(weights, range(3), target, rng, lambda _, rows: rng.normal(size=rows.sum()))  # noqa: B023
+            right += (matrix(cdmix.learn(dataset(values, target).to_frame(), **options)) == (weights != 0)).all()
+        row(label, right)
+
+
+def screen(format="parquet", measure="levels"):
+    """1,000 genes of degree 4 in 100,000 cells. Each of 500 is knocked down in 180, and that fails in a fifth."""
+    rng, names = np.random.default_rng(0), names_of(1000)
+    weights, order = linear.network(1000, 4, rng)
+    target = rng.permutation(np.repeat([-1, *range(500)], [10_000, *[180] * 500]))
+    values = linear.cases(weights, order, target, rng, lambda x, rows: x[rows] - 2 * x.std() * (rng.random(180) < 0.8))
+    if measure == "counts":  # Genes average 0.5 to 50 reads, and cells differ in depth.
+        depth = np.exp(rng.normal(0, 0.5, (len(values), 1)))
+        values = rng.poisson(depth * np.exp(0.7 * values + rng.uniform(-1, 3.7, 1000))).astype(np.int32)
+    frame = pd.DataFrame(values.astype(np.float32) if measure == "levels" else values, columns=names)
+    targets = np.array([*names, ""])[target]
+    with tempfile.TemporaryDirectory() as folder:
+        path, out = Path(folder, f"screen.{format}"), Path(folder, "graph.json")
+        if format == "h5ad":
+            import anndata
+
+            anndata.AnnData(frame.to_numpy(), {"manipulated": targets}, pd.DataFrame(index=names)).write_h5ad(path)
+        elif format == "csv":
+            import pyarrow.csv
+
+            pyarrow.csv.write_csv(pyarrow.Table.from_pandas(frame.round(4).assign(manipulated=targets)), path)
+        else:
+            frame.assign(manipulated=targets).to_parquet(path)
+        del frame, values, os.environ["OPENBLAS_NUM_THREADS"]
+        before = os.times()
+        cost = process_cost(sys.executable, "-m", "cdmix", "learn", path, "--jobs", 2, "-o", out)
+        cpu, found = sum(os.times()[2:4]) - sum(before[2:4]), matrix(cdmix.read_graph(out))
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    right, edges = (found & ~found.T & (weights != 0)).sum(), (found | found.T).sum() / 2
+    header("screen", "file", "s", "CPU s", "MB", "precision of arcs", "recall of arcs")
+    row(
+        measure,
+        format,
+        round(cost.seconds),
+        round(cpu),
+        round(cost.megabytes),
+        right / edges,
+        right / (weights != 0).sum(),
+    )
+
+
+def screen_of_counts():
+    screen(measure="counts")
+
+
+if __name__ == "__main__":
+    run([real, binning, flop, gies, screen, screen_of_counts], [])

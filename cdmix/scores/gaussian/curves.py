@@ -1,0 +1,209 @@
+"""Finding the curves and interactions without which a graph's adjacencies would be wrong.
+
+A term is one variable's spline, or the product of two variables. It is admitted to a child's families only if it shows
+a cause that a line missed, or explains an arc away. To admit every term that fits would be harmful: where noise is not
+normal, a straight relation fits a curve when read backwards.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from cdmix.counting.features import bends, features
+from cdmix.counting.subsample import Subsample, unit_rows
+from cdmix.data.dataset import Dataset
+from cdmix.graphs.traversal import reachable
+from cdmix.runtime.arrays import Floats, Ints
+from cdmix.scores.gaussian.algebra import RIDGE
+
+Term = tuple[int, int]  # Two variables in order, which are the same for a spline.
+
+_CELLS_CONSULTED = 10**7
+_FEWEST_CASES = 50
+_MOST_TERMS = 6  # Tried for one child at a time.
+_MOST_NEIGHBOURS = 8  # Of a child, whose products are tried.
+_WIDEST_PRODUCT = 9
+
+
+class Finding(NamedTuple):
+    child: int
+    terms: list[Term]
+    false_parent: int | None = None  # The one that the terms explain away, and what it seemed to gain.
+    false_gain: float = 0.0
+
+
+def term_columns(data: Dataset, term: Term, first: Floats, second: Floats) -> Floats:
+    """From the features of its two variables."""
+    first, second = (unit_rows(own - own.mean(axis=1, keepdims=True)) for own in (first, second))
+    if term[0] == term[1]:
+        return bends(first[0], min(8, round(data.cases**0.22)))
+    return (first[:, None] * second).reshape(-1, first.shape[1])
+
+
+class CurveSearch:
+    """On a subsample, within regimes."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data, self.sample = data, Subsample.of(data, max(10_000, _CELLS_CONSULTED // max(len(data.index), 100)))
+        self.given = [features(data, name)[:, self.sample.rows] for name in data.variables]
+        self.straight = [unit_rows(self.sample.centred(own)) for own in self.given]
+        self.cases = len(self.sample.rows)
+
+    def findings(
+        self, dag: Sequence[Sequence[int]], candidates: Sequence[Ints], admitted: Mapping[int, set[Term]]
+    ) -> Iterator[Finding]:
+        if self.cases < _FEWEST_CASES:
+            return
+        children: list[list[int]] = [[] for _ in dag]
+        for child, parents in enumerate(dag):
+            for parent in parents:
+                children[parent].append(child)
+        active = [sorted(t for t in admitted.get(child, ()) if set(t) <= set(own)) for child, own in enumerate(dag)]
+        residuals = [self._residuals(child, [*parents, *active[child]]) for child, parents in enumerate(dag)]
+        splines = self._spline_evidence(residuals)
+        for child, parents in enumerate(dag):
+            near = [*parents, *children[child]]
+            evidence = self._product_evidence(residuals[child], near[:_MOST_NEIGHBOURS], parents)
+            if len(curved := np.flatnonzero(splines[:, child] > 0).tolist()):
+                # Beyond its neighbours, a child's residual need be independent only of those that it does not cause.
+                usable = (
+                    set(candidates[child].tolist()).difference(reachable([child], children.__getitem__)).union(near)
+                )
+                evidence |= {(other, other): splines[other, child] for other in curved if other in usable}
+            ranked = sorted(evidence.keys() - active[child], key=lambda term: (-round(evidence[term], 3), term))
+            if ranked:
+                yield from self._judged(child, parents, set(near), active[child], ranked[:_MOST_TERMS])
+
+    def _columns(self, member: int | Term) -> Floats:
+        if isinstance(member, tuple):
+            return unit_rows(self.sample.centred(term_columns(self.data, member, *(self.given[i] for i in member))))
+        return self.straight[member]
+
+    def _natural(self, child: int) -> slice | Ints:
+        natural = self.sample.natural(self.data, self.data.variables[child])
+        return slice(None) if natural.all() else np.flatnonzero(natural)
+
+    def _residuals(self, child: int, members: Sequence[int | Term]) -> Floats:
+        rows, residuals = self._natural(child), np.zeros_like(self.straight[child])
+        residuals[:, rows] = self.straight[child][:, rows]
+        if members:
+            residuals[:, rows] = _without(residuals[:, rows], np.vstack(list(map(self._columns, members)))[:, rows])
+        return unit_rows(residuals)
+
+    def _price(self, columns: float) -> float:
+        return columns / 2 * math.log(self.cases) + math.log(len(self.given))
+
+    def _spline_evidence(self, residuals: list[Floats]) -> Floats:
+        """By [variable, child]: what the spline would gain, less its price. It allows for uneven variance."""
+        stacked, starts = np.vstack(residuals, dtype=np.float32), np.cumsum([0, *map(len, residuals[:-1])])
+        evidence, squares = np.zeros((len(residuals), len(residuals))), stacked * stacked
+        continuous = [self.data.index[name] for name in self.data.continuous]
+        for first in range(0, len(continuous), 64):
+            bases = {
+                i: _orthonormal(_without(self._columns((i, i)), self.straight[i])) for i in continuous[first:][:64]
+            }
+            if bases := {i: basis for i, basis in bases.items() if len(basis)}:
+                block, sizes = np.vstack(list(bases.values()), dtype=np.float32), np.array([*map(len, bases.values())])
+                fitted = np.add.reduceat((block @ stacked.T) ** 2, sizes.cumsum() - sizes)
+                chance = np.add.reduceat(block * block, sizes.cumsum() - sizes) @ squares.T / sizes[:, None]
+                gains = np.maximum.reduceat(fitted / np.maximum(chance, 1 / self.cases) / 2, starts, axis=1)
+                evidence[list(bases)] = gains - np.array([*map(self._price, sizes)])[:, None]
+        np.fill_diagonal(evidence, 0)
+        return evidence
+
+    def _product_evidence(self, residuals: Floats, near: list[int], parents: Sequence[int]) -> dict[Term, float]:
+        """For the products of neighbours that would pay their price."""
+        if len(near) < 2 or not parents:
+            return {}
+        columns, starts = (
+            np.vstack([self.straight[i] for i in near]),
+            np.cumsum([0, *(len(self.given[i]) for i in near)]),
+        )
+        gains = np.zeros((len(columns), len(columns)))
+        for residual in residuals:
+            weighted = columns * residual
+            gains += (weighted @ columns.T) ** 2 / np.maximum((weighted**2) @ (columns**2).T, 1e-300) / 2
+        np.fill_diagonal(gains, 0)
+        if gains.max() < self._price(1):
+            return {}
+        found = {}
+        for a, b in combinations(range(len(near)), 2):
+            block = gains[starts[a] : starts[a + 1], starts[b] : starts[b + 1]]
+            if block.size <= _WIDEST_PRODUCT and (gain := block.sum() - self._price(block.size)) > 0:
+                found[min(near[a], near[b]), max(near[a], near[b])] = gain
+        return found
+
+    def _judged(
+        self, child: int, parents: Sequence[int], near: set[int], active: list[Term], terms: list[Term]
+    ) -> Iterator[Finding]:
+        members: list[int | Term] = [child, *sorted({*parents}.union(*terms)), *active, *terms]
+        fits = _Fits({member: self._columns(member)[:, self._natural(child)] for member in members}, child)
+
+        def helpful(given: list[int | Term], options: list[Term]) -> Iterator[Term]:
+            """Terms that pay their price, the best first. Each adds itself and its variables to `given`."""
+            while options := [term for term in options if term not in given]:
+                gains = [fits.gain([t], [*given, *t]) - self._price(len(fits.columns[t])) for t in options]
+                if max(gains) <= 0:
+                    return
+                best = options[int(np.argmax(np.round(gains, 6)))]
+                given += [best, *best]
+                yield best
+
+        current: list[int | Term] = [*parents, *active]
+        given = current.copy()
+        list(helpful(given, [term for term in terms if set(term) <= set(parents)]))
+        if missed := next(helpful(given, [term for term in terms if not near.issuperset(term)]), None):
+            yield Finding(child, [missed])
+        for parent in parents:
+            own: list[int | Term] = [parent, *(term for term in active if parent in term)]
+            given, used = [member for member in current if member not in own], []
+            price = self._price(len(fits.places(own)) * len(self.given[child]))
+            for term in helpful(given, [term for term in terms if parent not in term]):
+                used.append(term)
+                if (after := fits.gain(own, given)) < price:
+                    if (
+                        before := fits.gain(own, [member for member in given if member not in used])
+                    ) > after + price / 2:
+                        yield Finding(child, used, parent, before * self.data.cases / self.cases)
+                    break
+
+
+class _Fits:
+    """Regressions of one child on sets of members."""
+
+    def __init__(self, columns: dict[int | Term, Floats], child: int) -> None:
+        stacked, ends = np.vstack(list(columns.values())), np.cumsum([*map(len, columns.values())]).tolist()
+        self.columns = {
+            member: range(end - len(own), end) for (member, own), end in zip(columns.items(), ends, strict=True)
+        }
+        self._products, self._cases, self._child = (
+            stacked @ stacked.T + RIDGE * np.eye(ends[-1]),
+            stacked.shape[1],
+            child,
+        )
+
+    def places(self, members: Sequence[int | Term]) -> list[int]:
+        return [place for member in dict.fromkeys(members) for place in self.columns[member]]
+
+    def gain(self, added: Sequence[int | Term], given: Sequence[int | Term]) -> float:
+        """In the log likelihood."""
+        return float(self._cases * (self._log_spread(given) - self._log_spread([*given, *added])))
+
+    def _log_spread(self, given: Sequence[int | Term]) -> float:
+        places = self.places([*given, self._child])
+        factor = np.linalg.cholesky(self._products[np.ix_(places, places)])
+        return float(np.log(factor.diagonal()[-len(self.columns[self._child]) :]).sum())
+
+
+def _without(targets: Floats, columns: Floats) -> Floats:
+    """What least squares leaves of some rows of numbers."""
+    products = columns @ columns.T + RIDGE * np.eye(len(columns))
+    return np.asarray(targets - np.linalg.solve(products, columns @ targets.T).T @ columns)
+
+
+def _orthonormal(columns: Floats) -> Floats:
+    sizes, directions = np.linalg.eigh(columns @ columns.T)
+    return np.asarray((directions[:, sizes > 1e-9] / np.sqrt(sizes[sizes > 1e-9])).T @ columns)

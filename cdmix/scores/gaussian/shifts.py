@@ -1,0 +1,115 @@
+"""The ways in which one variable may differ between regimes, and what each costs.
+
+Regimes fall into parts, each with one matrix of products: the groups of the moments, and the child's own experiments.
+A difference costs half the log of its cases for each parameter, as under a prior worth one case. One that was not
+declared also costs the log of the number of places where it might have been.
+"""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from cdmix.counting.moments import FEWEST_FOR_A_VARIANCE, Moments
+from cdmix.data.dataset import Dataset
+from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.runtime.jit import inner
+
+# How a part follows the parents: as the others do; so, but with its own variance; not at all; by slopes of its own;
+# or it is left out, being too small or too uniform to say anything.
+COMMON, OWN_VARIANCE, CUT, OWN_SLOPES, LEFT_OUT = range(5)
+NEVER = 1e300
+
+
+class Design(NamedTuple):
+    """Regimes are numbered as in the moments."""
+
+    target: Mask  # By [variable, regime].
+    silent: Mask  # Likewise: a target whose cases cannot tell how it follows its parents.
+    surprise: Floats  # By regime: the log odds against a variable's differing there, if it is not a target.
+    unsteadiness: Floats  # By variable: how much more its variance varies by chance than a normal variable's.
+    alone: Mask  # By regime: whether it has a group to itself.
+
+    @classmethod
+    def of(cls, data: Dataset, moments: Moments, start: Ints, natural: Mask) -> Self:
+        """Each variable has the columns from its `start`, and follows its own causes where `natural`."""
+        target = np.ascontiguousarray(~natural[:, moments.regime])
+        unknown = np.array([data.regimes[i].unknown for i in moments.regime], bool)
+        surprise = np.log(len(target) * np.where(unknown, 1.0, len(unknown)))
+        # Of two regimes that differ, the experiment is the one that changed, even if it is the larger.
+        observed = np.array([data.regimes[i].observed for i in moments.regime], bool)
+        surprise += observed * (np.log(moments.cases.max(initial=1) / moments.cases) / 2 + 0.01)
+        silent = target & ((moments.cases < FEWEST_FOR_A_VARIANCE) | ~data.set_in[:, moments.regime])
+        silent, unsteadiness = np.ascontiguousarray(silent), np.full(len(target), NEVER)
+        for variable, name in enumerate(data.variables):
+            own = moments.deviations[start[variable] : start[variable + 1]]
+            for regime in np.flatnonzero(target[variable]):
+                rows = own[:, moments.row_start[regime] : moments.row_start[regime + 1]]
+                silent[variable, regime] |= (rows**2).sum() < 1e-9 * moments.cases[regime]
+            if name in data.values and len(moments.products) > 1 and not _mostly_one_value(data, name):
+                unsteadiness[variable] = _unsteadiness(own[0], moments)
+        return cls(target, silent, surprise, unsteadiness, np.bincount(moments.group)[moments.group] == 1)
+
+
+def _mostly_one_value(data: Dataset, name: str) -> bool:
+    """The variance of such a variable, as of a discrete one, only follows its mean."""
+    values = data.values[name][:: max(1, data.rows // 1000)]
+    return bool((values == np.median(values)).mean() > 0.5)
+
+
+def _unsteadiness(deviations: Floats, moments: Moments) -> float:
+    """Half of one less than the kurtosis within regimes."""
+    squares, starts = deviations**2, moments.row_start
+    second, fourth = np.add.reduceat(squares, starts[:-1]), np.add.reduceat(squares**2, starts[:-1])
+    kurtosis = np.average(np.diff(starts) * fourth / np.maximum(second**2, 1e-300), weights=moments.cases)
+    return max(1.0, float(kurtosis - 1) / 2)
+
+
+class Parts(NamedTuple):
+    """One child's parts."""
+
+    used: Ints  # One number: how many parts there are.
+    part_of: Ints  # By regime.
+    mean_price: Floats  # By regime: of an intercept of its own.
+    regime: Ints  # By part: its only regime, or -1.
+    cases: Floats
+    first_state: Ints
+    price: Floats  # By [part, state]. That of OWN_SLOPES is for each slope, on top of that of CUT.
+
+    @classmethod
+    def of(cls, moments: Moments, design: Design) -> Self:
+        most, regimes = len(moments.products) + (design.target & ~design.alone).sum(axis=1).max(), len(moments.cases)
+        by_part = np.zeros(most, np.int64), np.zeros(most), np.zeros(most, np.int64), np.zeros((most, LEFT_OUT + 1))
+        return cls(np.zeros(1, np.int64), np.zeros(regimes, np.int64), np.zeros(regimes), *by_part)
+
+
+@inner
+def divide(parts: Parts, moments: Moments, design: Design, child: int) -> None:
+    """Work out the child's parts."""
+    count, unsteadiness = len(moments.products), design.unsteadiness[child]
+    for part in range(len(parts.cases)):
+        parts.cases[part], parts.regime[part], parts.first_state[part] = 0, -1, COMMON
+    for regime in range(len(moments.cases)):
+        part, is_target = moments.group[regime], design.target[child, regime]
+        if is_target and not design.alone[regime]:
+            part, count = count, count + 1
+        if is_target or design.alone[regime]:
+            parts.regime[part] = regime
+        parts.part_of[regime] = part
+        parts.cases[part] += moments.cases[regime]
+        parts.mean_price[regime] = 0 if is_target else design.surprise[regime] + math.log(moments.cases[regime]) / 2
+    parts.used[0] = count
+    for part in range(count):
+        regime, price = parts.regime[part], parts.price[part]
+        parameter = math.log(max(parts.cases[part], 1)) / 2
+        price[OWN_VARIANCE] = price[CUT] = price[OWN_SLOPES] = NEVER
+        if regime >= 0 and design.target[child, regime]:
+            parts.first_state[part] = LEFT_OUT if design.silent[child, regime] else CUT
+            price[OWN_VARIANCE] = price[CUT] = price[OWN_SLOPES] = parameter
+        elif parts.cases[part] == 0:
+            parts.first_state[part] = LEFT_OUT
+        elif unsteadiness < NEVER and parts.cases[part] >= FEWEST_FOR_A_VARIANCE:
+            price[OWN_VARIANCE] = unsteadiness * (design.surprise[max(regime, 0)] + parameter)
+            if regime >= 0:
+                # Were only targets free to change their slopes, any such change would draw arcs towards them.
+                price[CUT], price[OWN_SLOPES] = price[OWN_VARIANCE], parameter

@@ -1,0 +1,102 @@
+"""Whether more of a parent means more of its child, or less, while the other parents stay the same."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from cdmix.counting.subsample import Subsample, unit_rows
+from cdmix.counting.working_scale import working_scale
+from cdmix.data.dataset import Dataset
+from cdmix.graphs.graph import Graph
+from cdmix.runtime.arrays import Floats, Ints
+
+_SCALES = (
+    ("no", "yes"),
+    ("n", "y"),
+    ("false", "true"),
+    ("off", "on"),
+    ("absent", "present"),
+    ("negative", "positive"),
+    ("control", "treated"),
+    ("none", "mild", "moderate", "severe"),
+    ("zero", "none", "very low", "low", "normal", "average", "avg", "mid", "medium", "moderate", "high", "very high"),
+)
+_CASES_CONSULTED = 3000, 200_000  # The second only for the arcs that the first leaves in doubt.
+_CLEAR = 2.5  # Standard errors.
+_MOST_STATES = 20
+
+
+def signed(graph: Graph, data: Dataset) -> Graph:
+    """With a sign for each edge whose ends have an order, and whose effect goes one way throughout."""
+    parents = graph.parents()
+    for first, second, type in graph.edges:
+        if type == "--":  # Either end may be the cause, and the sign is much the same whichever is.
+            parents[second].append(first)
+    return replace(graph, signs=_signs(data, parents))
+
+
+def _signs(data: Dataset, parents: Mapping[str, Sequence[str]]) -> dict[frozenset[str], str]:
+    ranks = {name: _ranks(states) for name, states in data.states.items()}
+    ordered = {name for name in data.variables if name in data.values or ranks[name] is not None}
+    doubtful = {child: ordered.intersection(own) for child, own in parents.items() if child in ordered}
+    signs: dict[frozenset[str], str] = {}
+    for most in _CASES_CONSULTED[: 1 + (data.cases > _CASES_CONSULTED[0])]:
+        if not (doubtful := {child: own for child, own in doubtful.items() if own}):
+            break
+        slopes = _Slopes(data, Subsample.of(data, most), ranks)
+        for child, own in doubtful.items():
+            for parent, steps in slopes.of(child, parents[child]).items():
+                rises, falls = (steps > _CLEAR).any(), (steps < -_CLEAR).any()
+                if parent in own and (rises or falls or abs(steps.sum()) > _CLEAR):
+                    own.remove(parent)
+                    if not (rises and falls):
+                        signs[frozenset((parent, child))] = "+" if rises or (not falls and steps.sum() > 0) else "-"
+    return signs
+
+
+def _ranks(states: Sequence[str]) -> Ints | None:
+    """Each state's place from least to most, if they are numbers or the words of a scale."""
+    words = [state.casefold().replace("_", " ") for state in states]
+    try:
+        places = [float(word) for word in words]
+    except ValueError:
+        places = next(([scale.index(word) for word in words] for scale in _SCALES if set(words) <= set(scale)), [])
+    return np.argsort(np.argsort(places)) if 0 < len(places) <= _MOST_STATES else None
+
+
+class _Slopes:
+    def __init__(self, data: Dataset, sample: Subsample, ranks: Mapping[str, Ints | None]) -> None:
+        self.data, self.sample, self.ranks = data, sample, ranks
+        self._steps = cache(self._steps_of) if len(sample.rows) <= _CASES_CONSULTED[0] else self._steps_of
+
+    def of(self, child: str, parents: Sequence[str]) -> dict[str, Floats]:
+        """For each parent, the slope along each stretch of its range, in standard errors."""
+        blocks = [self._steps(name) for name in parents]
+        columns = np.vstack([*blocks, self._steps(child).sum(axis=0)])
+        columns = unit_rows(
+            columns if (natural := self.sample.natural(self.data, child)).all() else columns[:, natural]
+        )
+        products = columns @ columns.T
+        inverse = np.linalg.inv(products[:-1, :-1] + 1e-9 * np.eye(len(products) - 1))
+        slopes = inverse @ products[-1, :-1]
+        variance = max(1 - float(slopes @ products[-1, :-1]), 1e-9) / max(columns.shape[1] - len(columns), 1)
+        steps = slopes / np.sqrt(variance * inverse.diagonal())
+        return dict(zip(parents, np.split(steps, np.cumsum([len(block) for block in blocks])[:-1]), strict=True))
+
+    def _steps_of(self, name: str) -> Floats:
+        """Columns that each rise along one stretch, and add up to the variable."""
+        if name in self.data.values:
+            values = working_scale(self.data).column(self.data, name)[self.sample.rows]
+            ends = np.sort(values)[[0, len(values) // 3, 2 * len(values) // 3, -1], None]
+            columns = np.clip(values, ends[:-1], ends[1:])
+        else:
+            codes, ranks = self.data.column(name)[self.sample.rows], self.ranks[name]
+            steps = np.arange(min(len(self.data.states[name]), _MOST_STATES) - 1)[:, None]
+            columns = ((codes if ranks is None else ranks[codes]) > steps).astype(float)
+        # A regime's mean counts for little, as it may have shifted, but is all there is for a parent that it fixed.
+        within = self.sample.centred(columns)
+        return (
+            within if len(self.sample.start) == 2 else within + (columns - within - columns.mean(axis=1)[:, None]) / 30
+        )

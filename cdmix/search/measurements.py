@@ -1,0 +1,37 @@
+"""The Gaussian score for some data, with the curves that they need and the best graph that was found on the way."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cdmix.constraint.settings import Settings
+from cdmix.data.dataset import Dataset
+from cdmix.runtime.progress import stage
+from cdmix.scores.gaussian.score import GaussianScore
+from cdmix.scores.structure_prior import StructurePrior
+from cdmix.search.reordering import reordering_search, screened_search
+from cdmix.search.space import Space
+
+_MOST_WIDENINGS = 5
+
+
+def gaussian_score(data: Dataset, prior: StructurePrior, settings: Settings, space: Space) -> GaussianScore:
+    """Whether a curve is needed shows only beside a good graph, and single arcs seldom climb to one in these data."""
+    score, constraints = GaussianScore(data, prior), settings.constraints
+
+    def during(step: int) -> Settings:
+        return replace(settings, progress=stage(settings.progress, 1 - 0.5**step, 1 - 0.5 ** (step + 1)))
+
+    dag: list[list[int]] = [[] for _ in data.variables]
+    for parent, child in constraints.required:
+        dag[child].append(parent)
+    order = score.sketch.likely_order()
+    order = order[np.argsort(constraints.tier[order], kind="stable")]
+    dag = reordering_search(score.sketch, space, during(0), dag, order).parents
+    for widenings in range(_MOST_WIDENINGS + 1):
+        if widenings or not score.is_plain:
+            dag = screened_search(score, score.sketch, space, during(1 + widenings), dag).parents
+        if widenings == _MOST_WIDENINGS or not score.widen(dag, space.by_child()):
+            break
+    score.start = dag
+    return score

@@ -1,0 +1,117 @@
+"""A search over orders alone, for scores whose graphs are dense, and in which a far move can mend many arcs.
+
+It runs until it stops gaining. For a dear score, it looks only at each child's likeliest parents.
+"""
+
+import heapq
+from dataclasses import replace
+from graphlib import TopologicalSorter
+
+import numpy as np
+
+from cdmix.constraint.settings import Settings
+from cdmix.runtime.arrays import Ints, Mask
+from cdmix.runtime.progress import stage
+from cdmix.runtime.threads import in_threads
+from cdmix.scores.local_score import LocalScore, score_toggles
+from cdmix.search.family_cache import FamilyCache, family_of
+from cdmix.search.iterated import MOST_FAMILIES, WORK_IN_A_CALL, iterate, random_order
+from cdmix.search.orders import Ordering
+from cdmix.search.space import Parents, ScoredDag, Space
+
+_SETBACKS = 6
+_FEWEST_PERTURBATIONS = 30
+_FEW_ENOUGH = 25  # Candidates for a child, up to which none is screened out.
+_PROMISING = 6  # Of a child's other candidates, those that it keeps.
+_MOST_SCREENINGS = 4
+
+
+def reordering_search(
+    score: LocalScore, space: Space, settings: Settings, start: Parents, preferred: Ints | None = None
+) -> ScoredDag:
+    """Improve on a DAG, from the order that suits it and is nearest to the `preferred` one.
+
+    Each round starts from another order of the best graph, which opens new moves. Once rounds stop gaining, they also
+    perturb the order.
+    """
+    scorer, size, rng = score.scorer(), len(start), np.random.default_rng(settings.seed)
+    budget = settings.effort * (5e9 + 5e4 * size**2)  # Several times what a sparse graph needs.
+    perturbations = max(1, int(settings.effort * max(_FEWEST_PERTURBATIONS, size / 5)))
+    order = random_order(start, rng) if preferred is None else _nearest_order(start, preferred)
+    best, cache, patience, rounds = ScoredDag(start, sum(score.families(start))), None, 1, 0
+    while scorer.work[0] < budget:
+        if cache is None or cache.full[0]:
+            cache = FamilyCache.of(space, min(MOST_FAMILIES, 2 ** min(size, 20) * size) + 8 * size)
+        rows = (np.array(row, np.int64) for row in best.parents)
+        family = np.array([family_of(cache, space, scorer, i, row, len(row)) for i, row in enumerate(rows)])
+        random = rng.integers(2**62, size=1, dtype=np.uint64)
+        state = Ordering.of(space, scorer, cache, random, order, family)._replace(setbacks=_SETBACKS)
+        kept, counters = np.stack([order, family]), np.zeros(2, np.int64)
+        while scorer.work[0] < budget and not cache.full[0] and counters[1] < patience:
+            settings.progress(rounds, rounds + 3)
+            iterate(state, kept, counters, patience, scorer.work[0] + WORK_IN_A_CALL)
+        before, rounds = best.log_score, rounds + 1
+        if (log_score := float(cache.scores[kept[1]].sum())) >= before:
+            best = ScoredDag([cache.parents_of(family) for family in kept[1]], log_score)
+        if log_score <= before and not cache.full[0]:
+            if patience == perturbations:
+                break
+            patience = perturbations
+        order = random_order(best.parents, rng)
+    settings.progress(1, 1)
+    return best
+
+
+def screened_search(
+    score: LocalScore, sketch: LocalScore, space: Space, settings: Settings, start: Parents
+) -> ScoredDag:
+    """As `reordering_search`, among the arcs near a good start (Friedman, Nachman and Pe'er, UAI 1999).
+
+    `sketch` is a quick likeness of the score, which names the first candidates. The score itself names the later ones.
+    """
+    if np.diff(space.start).max() <= _FEW_ENOUGH:
+        return reordering_search(score, space, settings, start)
+    best, near = ScoredDag(start, -np.inf), np.zeros((len(start), len(start)), bool)
+    children = np.arange(len(start)).repeat(np.diff(space.start))
+    for screening in range(_MOST_SCREENINGS):
+        promising, improving = _promising(score if screening else sketch, space, best.parents, settings.threads)
+        if screening and near[improving].all():
+            break
+        near |= promising | promising.T
+        for child, parents in enumerate(best.parents):  # To turn an arc, its ends must be free to share parents.
+            near[np.ix_([child, *parents], [child, *parents])] = True
+        kept = np.flatnonzero(near[children, space.candidates])
+        narrow = Space(kept.searchsorted(space.start), space.candidates[kept], space.required[kept], space.most_parents)
+        progress = stage(settings.progress, 1 - 0.5**screening, 1 - 0.5 ** (screening + 1))
+        before, best = best, reordering_search(score, narrow, replace(settings, progress=progress), best.parents)
+        if best.log_score <= before.log_score:
+            break
+    return best
+
+
+def _promising(score: LocalScore, space: Space, dag: Parents, threads: int) -> tuple[Mask, Mask]:
+    """By [child, candidate]: each child's best additions, and those of them that would raise its score."""
+    scorers, (promising, improving) = [score.scorer() for _ in range(threads)], np.zeros((2, len(dag), len(dag)), bool)
+
+    def screen(child: int, lane: int) -> None:
+        others = np.setdiff1d(space.candidates[space.start[child] : space.start[child + 1]], dag[child])
+        gains = np.zeros(len(others))
+        score_toggles(scorers[lane], child, np.array(dag[child], np.int64), others, gains)
+        best = np.argsort(-gains, kind="stable")[:_PROMISING]
+        promising[child, others[best]], improving[child, others[best]] = True, gains[best] > 0
+
+    in_threads(screen, range(len(dag)), threads)
+    return promising, improving
+
+
+def _nearest_order(dag: Parents, preferred: Ints) -> Ints:
+    place, sorter = preferred.argsort().tolist(), TopologicalSorter(dict(enumerate(dag)))
+    ready: list[int] = []
+    order = []
+    sorter.prepare()
+    while sorter.is_active():
+        for variable in sorter.get_ready():
+            heapq.heappush(ready, place[variable])
+        order.append(int(preferred[heapq.heappop(ready)]))
+        sorter.done(order[-1])
+    return np.array(order, np.int64)

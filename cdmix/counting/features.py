@@ -25,11 +25,13 @@ def features(data: Dataset, name: str) -> Floats:
 
 
 def bends(values: Floats, count: int) -> Floats:
-    """Up to `count` columns which, with the values themselves, span the natural cubic splines with knots at quantiles.
+    """Up to `count` columns which, with the values themselves, span the natural cubic splines.
 
     Hastie, Tibshirani and Friedman, The Elements of Statistical Learning, section 5.2.1.
     """
-    knots = np.unique(np.quantile(values, np.linspace(0.01, 0.99, count + 2), method="nearest"))
+    ordered = np.sort(values)
+    knots = ordered[(np.linspace(0.005, 0.995, count + 2) * len(values)).astype(int)]
+    knots = np.unique(knots + np.linspace(knots[0], knots[-1], count + 2)) / 2  # Quantiles alone leave the tails stiff.
     beyond = np.maximum(values - knots[:, None], 0)
     cubes = beyond * beyond * beyond
     slopes = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])

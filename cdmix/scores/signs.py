@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from cdmix.counting.subsample import Subsample, unit_rows
+from cdmix.counting.subsample import Subsample
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
@@ -66,6 +67,14 @@ def _ranks(states: Sequence[str]) -> Ints | None:
     return np.argsort(np.argsort(places)) if 0 < len(places) <= _MOST_STATES else None
 
 
+class _Steps(NamedTuple):
+    """Columns that each rise along one stretch, and add up to the variable. They are centred in two ways."""
+
+    overall: Floats
+    within: Floats
+    varies_only_between: bool
+
+
 class _Slopes:
     def __init__(self, data: Dataset, sample: Subsample, ranks: Mapping[str, Ints | None]) -> None:
         self.data, self.sample, self.ranks = data, sample, ranks
@@ -73,20 +82,24 @@ class _Slopes:
 
     def of(self, child: str, parents: Sequence[str]) -> dict[str, Floats]:
         """For each parent, the slope along each stretch of its range, in standard errors."""
-        blocks = [self._steps(name) for name in parents]
-        columns = np.vstack([*blocks, self._steps(child).sum(axis=0)])
-        columns = unit_rows(
-            columns if (natural := self.sample.natural(self.data, child)).all() else columns[:, natural]
-        )
+        blocks, natural = [self._steps(name) for name in (*parents, child)], self.sample.natural(self.data, child)
+        # Regimes may have shifted, so they are compared only for a parent that does not vary within them.
+        between = any(own.varies_only_between for own in blocks[:-1])
+        *causes, effect = (own.overall if between else own.within for own in blocks)
+        columns = np.vstack([*causes, effect.sum(axis=0)])
+        if not natural.all():
+            columns = columns[:, natural]
+            columns -= columns.sum(axis=1, keepdims=True) / max(natural.sum(), 1)
         products = columns @ columns.T
+        lengths = np.sqrt(products.diagonal()) + 1e-100
+        products /= np.outer(lengths, lengths)
         inverse = np.linalg.inv(products[:-1, :-1] + 1e-9 * np.eye(len(products) - 1))
         slopes = inverse @ products[-1, :-1]
         variance = max(1 - float(slopes @ products[-1, :-1]), 1e-9) / max(columns.shape[1] - len(columns), 1)
         steps = slopes / np.sqrt(variance * inverse.diagonal())
-        return dict(zip(parents, np.split(steps, np.cumsum([len(block) for block in blocks])[:-1]), strict=True))
+        return dict(zip(parents, np.split(steps, np.cumsum([*map(len, causes)])[:-1]), strict=True))
 
-    def _steps_of(self, name: str) -> Floats:
-        """Columns that each rise along one stretch, and add up to the variable."""
+    def _steps_of(self, name: str) -> _Steps:
         if name in self.data.values:
             values = working_scale(self.data).column(self.data, name)[self.sample.rows]
             ends = np.sort(values)[[0, len(values) // 3, 2 * len(values) // 3, -1], None]
@@ -95,8 +108,7 @@ class _Slopes:
             codes, ranks = self.data.column(name)[self.sample.rows], self.ranks[name]
             steps = np.arange(min(len(self.data.states[name]), _MOST_STATES) - 1)[:, None]
             columns = ((codes if ranks is None else ranks[codes]) > steps).astype(float)
-        # A regime's mean counts for little, as it may have shifted, but is all there is for a parent that it fixed.
-        within = self.sample.centred(columns)
-        return (
-            within if len(self.sample.start) == 2 else within + (columns - within - columns.mean(axis=1)[:, None]) / 30
-        )
+        overall = columns - columns.mean(axis=1, keepdims=True)
+        overall /= max(np.abs(overall).max(initial=0), 1e-300)
+        within = overall if len(self.sample.start) == 2 else self.sample.centred(overall)
+        return _Steps(overall, within, bool(np.vdot(within, within) < 0.01 * np.vdot(overall, overall)))

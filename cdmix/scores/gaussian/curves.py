@@ -31,7 +31,7 @@ _WIDEST_PRODUCT = 9
 class Finding(NamedTuple):
     child: int
     terms: list[Term]
-    false_parent: int | None = None  # The one that the terms explain away, and what it seemed to gain.
+    false_parent: int | None = None  # The one that the terms explain away, and the gain that it loses.
     false_gain: float = 0.0
 
 
@@ -39,7 +39,7 @@ def term_columns(data: Dataset, term: Term, first: Floats, second: Floats) -> Fl
     """From the features of its two variables."""
     first, second = (unit_rows(own - own.mean(axis=1, keepdims=True)) for own in (first, second))
     if term[0] == term[1]:
-        return bends(first[0], min(8, round(data.cases**0.22)))
+        return bends(first[0], min(12, round(data.cases**0.25)))
     return (first[:, None] * second).reshape(-1, first.shape[1])
 
 
@@ -163,11 +163,9 @@ class CurveSearch:
             price = self._price(len(fits.places(own)) * len(self.given[child]))
             for term in helpful(given, [term for term in terms if parent not in term]):
                 used.append(term)
-                if (after := fits.gain(own, given)) < price:
-                    if (
-                        before := fits.gain(own, [member for member in given if member not in used])
-                    ) > after + price / 2:
-                        yield Finding(child, used, parent, before * self.data.cases / self.cases)
+                after, before = fits.gain(own, given), fits.gain(own, [one for one in given if one not in used])
+                if after < max(price, before / 4) and after < before - price / 2:
+                    yield Finding(child, used, parent, (before - after) * self.data.cases / self.cases)
                     break
 
 

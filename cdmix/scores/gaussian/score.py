@@ -43,6 +43,7 @@ class GaussianScore(LocalScore):
             )
         self.terms: dict[int, set[Term]] = defaultdict(set)  # By child.
         self._widths: dict[Term, int] = {}
+        self._discounted: set[tuple[int, int]] = set()
         self._lay_out()
         self.design = Design.of(data, self.moments, self._start, natural_regimes(data))
         self.fraction = Fraction.of(data.cases, len(self.moments.batch_start) - 1)
@@ -100,7 +101,8 @@ class GaussianScore(LocalScore):
 
     def _discount(self, first: int, second: int, gain: float) -> None:
         """Take back a gain that is known to be false, from the arcs both ways."""
-        for parent, child in (first, second), (second, first):
+        for parent, child in sorted({(first, second), (second, first)} - self._discounted):
+            self._discounted.add((parent, child))
             self.prior = self.prior.with_more([parent], -math.ceil(gain) * (np.arange(self.variables) == child))
 
     def _admit(self, child: int, term: Term) -> None:

@@ -38,7 +38,7 @@ class Design(NamedTuple):
         surprise = np.log(len(target) * np.where(unknown, 1.0, len(unknown)))
         # Of two regimes that differ, the experiment is the one that changed, even if it is the larger.
         observed = np.array([data.regimes[i].observed for i in moments.regime], bool)
-        surprise += observed * (np.log(moments.cases.max(initial=1) / moments.cases) / 2 + 0.01)
+        surprise += observed * (0.499 * np.log(moments.cases.max(initial=1) / moments.cases) + 0.01)
         silent = target & ((moments.cases < FEWEST_FOR_A_VARIANCE) | ~data.set_in[:, moments.regime])
         silent, unsteadiness = np.ascontiguousarray(silent), np.full(len(target), NEVER)
         for variable, name in enumerate(data.variables):

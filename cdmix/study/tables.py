@@ -11,6 +11,7 @@ from cdmix.io.sheets import as_text, write_rows
 from cdmix.runtime.names import find_name
 from cdmix.study import paper
 from cdmix.study.grids import number
+from cdmix.study.latex import latex
 from cdmix.study.layout import Page, page_of
 from cdmix.study.stored import NetworksResults, PairsResults
 
@@ -32,15 +33,10 @@ _COLUMNS = (
     "network",
     "method",
 )
-_LATEX_ESCAPES = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
-)
 
 
 def format_runs(runs: Sequence[PairsResults | NetworksResults], format: str) -> str:
-    writers = {"text": _text, "markdown": _markdown, "latex": _latex}
+    writers = {"text": _text, "markdown": _markdown, "latex": latex}
     format = find_name(format, [*writers, "csv"], "a format")
     if format == "csv":
         text = io.StringIO()
@@ -72,31 +68,6 @@ def _markdown(page: Page) -> Iterator[str]:
         rows = [sheet.header, ["---"] * len(sheet.header), *sheet.rows]
         yield f"**{escaped(sheet.title)}**"
         yield "\n".join(f"| {' | '.join(row)} |" for row in _padded([list(map(escaped, row)) for row in rows]))
-    yield from map(escaped, page.notes)
-
-
-def _latex(page: Page) -> Iterator[str]:
-    """Needs no package. The tables do not float, so they keep the paper's numbers."""
-
-    def escaped(text: str) -> str:
-        return text.translate(_LATEX_ESCAPES)
-
-    yield rf"\section*{{{escaped(page.title)}}}"
-    yield escaped(page.summary)
-    for sheet in page.sheets:
-        header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in [sheet.header, *sheet.rows])
-        columns = "l" * sheet.labels + "|" + "l" * (len(sheet.header) - sheet.labels)
-        title = rf"\multicolumn{{{len(sheet.header)}}}{{l}}{{\textbf{{{escaped(sheet.title)}}}}} \\"
-        body = [title, r"\hline", header, r"\hline", *rows, r"\hline"]
-        yield "\n".join(
-            [
-                r"\begin{center}\footnotesize",
-                rf"\begin{{tabular}}{{{columns}}}",
-                *body,
-                r"\end{tabular}",
-                r"\end{center}",
-            ]
-        )
     yield from map(escaped, page.notes)
 
 

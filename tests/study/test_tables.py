@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import cdmix
+from cdmix.study.latex import latex
+from cdmix.study.layout import Page, Sheet
 from tests.places import CDMIX, ROOT
 
 ALARM = ROOT / "results/alarm"
@@ -110,3 +112,16 @@ def test_markdown_is_utf8_in_any_locale():
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
     printed = subprocess.check_output([*CDMIX, "tables", ALARM, "--format", "markdown"], env=environment)
     assert printed.decode() == cdmix.tables(ALARM, format="markdown")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_tables_fit_the_page(tmp_path):
+    """The committed tables, and one that is too wide, too long, and has a long name."""
+    rows = [[str(n), "my_learners:WITH_A_WIDE_MAXIMUM" * (n % 2), *["1234.5 ±10.25"] * 20] for n in range(99)]
+    sheet = Sheet("W" * 90, ["n", "method", *(f"m = {m}" for m in range(20))], rows, 2)
+    awkward = "\n\n".join(latex(Page("a_" * 60, "x" * 200, [sheet], [])))
+    assert awkward.count("1234.5") == 99 * 20
+    body = cdmix.tables(ROOT / "results", format="latex") + awkward
+    (tmp_path / "tables.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}", "utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "tables.tex"]
+    assert "Overfull" not in subprocess.check_output(command, cwd=tmp_path, text=True, errors="replace")

@@ -37,9 +37,7 @@ def _table(sheet: Sheet, title: str, font: str, columns: Sequence[int], rows: Se
     labels = "".join(f"p{{{_WIDEST_LABEL}pt}}" if wide else "l" for wide in wraps)
 
     def line(row: list[str]) -> str:
-        names = (
-            start + _escaped(cell, 8) if start else _escaped(cell) for start, cell in zip(starts, row, strict=False)
-        )
+        names = (_wrapped(cell) if wide else _escaped(cell) for wide, cell in zip(wraps, row, strict=False))
         return " & ".join([*names, *(_escaped(row[column]) for column in columns)]) + r" \\"
 
     return "\n".join(

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from cdmix.io.graphs import write_graph as write_graph
     from cdmix.io.networks import load_network as load_network
     from cdmix.io.networks import standard_networks as standard_networks
+    from cdmix.networks.linear import LinearNetwork as LinearNetwork
     from cdmix.networks.network import Network as Network
     from cdmix.study.report.page import report as report
     from cdmix.study.runner import run as run
@@ -38,6 +39,7 @@ _HOMES = {
     "Dataset": "data.dataset",
     "Graph": "graphs.graph",
     "Knowledge": "graphs.knowledge",
+    "LinearNetwork": "networks.linear",
     "Network": "networks.network",
     "Posterior": "api.posterior_result",
     "Run": "study.runs",

@@ -1,23 +1,26 @@
 """Simulating a mixture of observed and experimental cases."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from cdmix.data.dataset import Dataset
 from cdmix.io.networks import load_network
 from cdmix.io.plain import check_plain_output, write_plain
+from cdmix.io.sheets import NUMBER
+from cdmix.networks.linear import LinearNetwork
 from cdmix.networks.network import Network
-from cdmix.networks.sampling import Manipulation, draw_cases
 from cdmix.runtime.errors import InputError
+
+States = Mapping[str, Sequence[str]]  # A continuous variable has none.
 
 
 def simulate(
-    network: Network | str | os.PathLike[str],
+    network: Network | LinearNetwork | str | os.PathLike[str],
     *,
     observe: int = 0,
-    manipulate: Mapping[Any, int] | Iterable[tuple[Manipulation, int]] = (),
+    manipulate: Mapping[Any, int] | Iterable[tuple[Any, int]] = (),
     hide: str | Iterable[str] = (),
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
@@ -25,7 +28,8 @@ def simulate(
     """Draw `observe` observed cases, then the cases of each experiment, and write them to `out` if it is given.
 
     `manipulate` pairs each experiment with its number of cases, as in `{"HR": 500, "CO=LOW,TPR": 200}` or
-    `[({"CO": "LOW", "TPR": None}, 200)]`. A variable with no state is randomised.
+    `[({"CO": "LOW", "TPR": None}, 200)]`. A variable with no state is randomised. In a linear network, a state is
+    a number, as in `{"X1=2.5": 100}`.
     """
     experiments = list(manipulate.items() if isinstance(manipulate, Mapping) else manipulate)
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in experiments):
@@ -34,22 +38,23 @@ def simulate(
         raise InputError("no cases were asked for. Give `observe=`, `manipulate=`, or both.")
     if out is not None:
         check_plain_output(Path(out))
-    if not isinstance(network, Network):
+    if not isinstance(network, Network | LinearNetwork):
         network = load_network(network)
-    groups = [(_parsed(what, network) if isinstance(what, str) else what, size) for what, size in experiments]
-    hidden = [name for names in ([hide] if isinstance(hide, str) else hide) for name in _parsed(names, network)]
-    data = draw_cases(network, [((), observe), *groups], hidden, seed)
+    states = network.states if isinstance(network, Network) else dict.fromkeys(network.variables, ())
+    groups = [(_parsed(what, states) if isinstance(what, str) else what, size) for what, size in experiments]
+    hidden = [name for names in ([hide] if isinstance(hide, str) else hide) for name in _parsed(names, states)]
+    data = network.draw([((), observe), *groups], hidden, seed)
     if out is not None:
         write_plain(data, Path(out))
     return data
 
 
-def _parsed(text: str, network: Network) -> dict[str, str | None]:
+def _parsed(text: str, states: States) -> dict[str, str | None]:
     """Read `X=state,Z`. The network's own names and states may hold commas and equals signs."""
     settings: dict[str, str | None] = {}
     pieces = text.split(",")
     while pieces:
-        runs = ((count, _known(",".join(pieces[:count]).strip(), network)) for count in range(len(pieces), 0, -1))
+        runs = ((count, _known(",".join(pieces[:count]).strip(), states)) for count in range(len(pieces), 0, -1))
         name, equals, typed = pieces[0].strip().partition("=")
         count, (name, state) = next(((n, run) for n, run in runs if run), (1, (name, typed if equals else None)))
         if settings.setdefault(name, state) != state:
@@ -58,8 +63,12 @@ def _parsed(text: str, network: Network) -> dict[str, str | None]:
     return settings
 
 
-def _known(text: str, network: Network) -> tuple[str, str | None] | None:
-    if text in network.states:
+def _known(text: str, states: States) -> tuple[str, str | None] | None:
+    if text in states:
         return text, None
     splits = ((text[:i], text[i + 1 :]) for i, mark in enumerate(text) if mark == "=")
-    return next(((name, state) for name, state in splits if state in network.states.get(name, ())), None)
+    return next(((name, state) for name, state in splits if name in states and _fits(state, states[name])), None)
+
+
+def _fits(state: str, states: Sequence[str]) -> bool:
+    return state in states if states else bool(NUMBER.fullmatch(state))

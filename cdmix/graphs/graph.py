@@ -1,6 +1,6 @@
-"""One type of graph for DAGs, equivalence classes, PAGs and lists of ancestral relations."""
+"""One type of graph for DAGs, equivalence classes, PAGs, graphs with loops and lists of ancestral relations."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -12,14 +12,20 @@ from cdmix.runtime.results import Part, Result
 if TYPE_CHECKING:
     import networkx as nx
 
-Kind = Literal["dag", "cpdag", "pag", "ancestral"]
+Kind = Literal["dag", "cpdag", "pag", "ancestral", "cyclic"]
 
 # The marks at an edge's two ends: "-" is a tail, ">" an arrowhead, and "o" a circle, which could be either.
 ENDS_OF_TYPE = {"->": "->", "--": "--", "<->": ">>", "o->": "o>", "o-o": "oo", "o--": "o-"}
 _TYPE_OF_ENDS = {ends: type for type, ends in ENDS_OF_TYPE.items()}
 
 JSON_FORMAT = 1
-_KINDS = {"dag": "DAG", "cpdag": "Equivalence class", "pag": "PAG", "ancestral": "Ancestral relations"}
+_KINDS = {
+    "dag": "DAG",
+    "cpdag": "Equivalence class",
+    "pag": "PAG",
+    "ancestral": "Ancestral relations",
+    "cyclic": "Directed graph",
+}
 
 
 class Edge(NamedTuple):
@@ -42,6 +48,9 @@ class Edge(NamedTuple):
 class Graph(Result):
     """Variables and edges, both sorted by name. Make one with `Graph.of`.
 
+    A graph of the kind "cyclic" may have loops, and so two opposite arcs between the same variables. `weights` holds
+    the linear effect of each (source, target) that has one.
+
     `targets` holds the sets of variables that the data manipulated, with the empty set for observed cases.
     `notes` are sentences that a reader of the graph needs. `details` are a method's further findings, which go into
     its JSON under their own keys. `edges_only` marks a bare list of edges, such as a CSV file, which says nothing of
@@ -57,16 +66,18 @@ class Graph(Result):
     details: dict[str, Any] = field(default_factory=dict, hash=False)
     edges_only: bool = field(default=False, compare=False)
     signs: Mapping[frozenset[str], str] = field(default_factory=dict, compare=False)
+    weights: Mapping[tuple[str, str], float] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, kind: Kind, variables: Iterable[str], edges: Iterable[tuple[str, ...]], **fields: Any) -> "Graph":
         """A graph from edges written (source, target) or (source, target, type), in any order."""
-        spelled: dict[frozenset[str], Edge] = {}
+        spelled: dict[Collection[str], Edge] = {}
         for given in (Edge(*edge) for edge in edges):
             edge = Edge.marked(given.source, given.target, *ENDS_OF_TYPE[given.type])
             if edge.source == edge.target:
                 raise InputError(f"the edge {edge} joins a variable to itself. Remove it.")
-            if (other := spelled.setdefault(frozenset(edge[:2]), edge)) != edge:
+            ends = edge[:2] if kind == "cyclic" and edge.type == "->" else frozenset(edge[:2])
+            if (other := spelled.setdefault(ends, edge)) != edge:
                 raise InputError(f"the edges {other} and {edge} join the same two variables. Keep one.")
         return cls(kind, tuple(sorted(set(variables).union(*spelled))), tuple(sorted(spelled.values())), **fields)
 
@@ -93,15 +104,16 @@ class Graph(Result):
             "kind": self.kind,
             "variables": list(self.variables),
             "targets": [list(names) for names in self.targets],
-            "edges": [
-                {"from": source, "to": target, "type": type}
-                | ({"sign": sign} if (sign := self.sign(source, target)) else {})
-                for source, target, type in self.edges
-            ],
+            "edges": list(map(self._edge_json, self.edges)),
             **({} if self.log_score is None else {"log_score": self.log_score}),
             "notes": list(self.notes),
             **self.details,
         }
+
+    def _edge_json(self, edge: Edge) -> dict[str, Any]:
+        known = {"sign": self.sign(*edge[:2]), "weight": self.weights.get(edge[:2]) if edge.type == "->" else None}
+        found = {key: value for key, value in known.items() if value is not None}
+        return {"from": edge.source, "to": edge.target, "type": edge.type} | found
 
     @property
     def shifts(self) -> dict[str, list[str]]:
@@ -117,6 +129,8 @@ class Graph(Result):
 
     def sign(self, first: str, second: str) -> str | None:
         """Whether the edge's cause raises its effect, "+", or lowers it, "-". None if that has no meaning."""
+        if self.kind == "cyclic" and (weight := self.weights.get((first, second))):  # Opposite arcs may differ.
+            return "+" if weight > 0 else "-"
         return self.signs.get(frozenset((first, second)))
 
     def parents(self) -> dict[str, list[str]]:

@@ -166,6 +166,8 @@ def _partial_graph(graph: Graph) -> PartialGraph:
             raise InputError(f"the edge {edge} belongs to no DAG or class of DAGs. Give a graph of -> and -- edges.")
     if graph.kind in ("pag", "ancestral"):
         raise InputError(f"a graph of the kind '{graph.kind}' states ancestry, not direct causes. Give a DAG or class.")
+    if graph.kind == "cyclic":
+        causal_order(graph.parents())
     index = {name: i for i, name in enumerate(graph.variables)}
     partial = PartialGraph((index[a], index[b]) for a, b, _ in graph.edges)
     for a, b, type in graph.edges:

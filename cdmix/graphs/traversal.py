@@ -1,9 +1,11 @@
 """The one walk through a graph, for ancestors, descendants, components and paths of any pattern."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
 Node = TypeVar("Node")
+Name = TypeVar("Name", str, int)
 
 
 def reachable(starts: Iterable[Node], onward: Callable[[Node], Iterable[Node]]) -> set[Node]:
@@ -16,3 +18,17 @@ def reachable(starts: Iterable[Node], onward: Callable[[Node], Iterable[Node]]) 
                 found.add(node)
                 waiting.append(node)
     return found
+
+
+def loops(arcs: Iterable[Sequence[Name]]) -> list[list[Name]]:
+    """The sets of two or more nodes that all lead to each other: the strongly connected components, sorted."""
+    parents: dict[Name, list[Name]] = {}
+    for source, target, *_ in arcs:
+        parents.setdefault(target, []).append(source)
+    try:
+        TopologicalSorter(parents).prepare()
+    except CycleError:  # Only then is networkx worth the time that it takes to load.
+        import networkx as nx
+
+        return sorted(sorted(part) for part in nx.strongly_connected_components(nx.DiGraph(parents)) if len(part) > 1)
+    return []

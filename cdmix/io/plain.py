@@ -4,6 +4,7 @@ import gzip
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from cdmix.runtime.errors import InputError
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t", ".csv.gz": ",", ".tsv.gz": "\t", ".txt.gz": "\t"}
 _PADDING = b"\xff"  # No UTF-8 text holds this byte.
 _BLOCK_BYTES = 2**22
+_NUMBER_CELL = np.dtype("V25")  # The longest number, and its separator.
 
 
 def check_plain_output(path: Path) -> str:
@@ -39,17 +41,26 @@ def plain_blocks(data: Dataset, separator: str = ",") -> Iterator[bytes]:
     _check_names(data)
     regimes = data.regime_columns()
     yield (separator.join(_cell(name) for name in (*data.columns, *regimes)) + "\n").encode()
-    labels: list[Sequence[str]] = [*(data.states[name] for name in data.columns), *regimes.values()]
-    cells = [*(_padded(column, separator) for column in labels[:-1]), _padded(labels[-1], "\n")]
-    codes = [*(data.codes[data.index[name]] for name in data.columns), *[data.regime] * len(regimes)]
+    labels: list[Sequence[str] | None] = [*(data.states.get(name) for name in data.columns), *regimes.values()]
+    endings = [*[separator] * (len(labels) - 1), "\n"]
+    cells = [None if own is None else _padded(own, ending) for own, ending in zip(labels, endings, strict=True)]
+    codes = [*map(data.column, data.columns), *[data.regime] * len(regimes)]
     # Cells of one width can be laid out by NumPy, and the padding then dropped in one pass.
-    layout = np.dtype([(str(i), column.dtype) for i, column in enumerate(cells)])
+    layout = np.dtype([(str(i), _NUMBER_CELL if column is None else column.dtype) for i, column in enumerate(cells)])
     step = max(256, _BLOCK_BYTES // layout.itemsize)
     for first in range(0, data.rows, step):
         rows = np.empty(min(step, data.rows - first), layout)
         for i, (column, code) in enumerate(zip(cells, codes, strict=True)):
-            rows[str(i)] = column.take(code[first : first + step])
+            part = code[first : first + step]
+            rows[str(i)] = _numbers(part, separator) if column is None else column.take(part)
         yield rows.tobytes().translate(None, _PADDING)
+
+
+def _numbers(values: NDArray[np.floating[Any]], ending: str) -> NDArray[np.void]:
+    """Each in the fewest digits that read back as the same number. A gap is blank."""
+    cells = np.array([f"{value!r}{ending}" for value in values.tolist()], f"S{_NUMBER_CELL.itemsize}")
+    cells[np.isnan(values)] = ending
+    return np.frombuffer(cells.tobytes().replace(b"\0", _PADDING), _NUMBER_CELL)
 
 
 def _check_names(data: Dataset) -> None:

@@ -74,7 +74,11 @@ class Network:
         self, size: int, *, manipulate: Manipulation = (), hide: str | Iterable[str] = (), seed: int = 0
     ) -> Dataset:
         """Draw cases. `manipulate` names variables to randomise, or maps each to its state (None randomises)."""
-        return draw_cases(self, [(manipulate, size)], hide, seed)
+        return self.draw([(manipulate, size)], hide, seed)
+
+    def draw(self, groups: Sequence[tuple[Manipulation, int]], hide: str | Iterable[str], seed: int) -> Dataset:
+        """The cases of each (manipulation, size) in turn."""
+        return draw_cases(self, groups, hide, seed)
 
     def _check_family(self, name: str) -> None:
         if not self.states[name]:

@@ -1,6 +1,6 @@
 """Drawing whole cases from a network, in NumPy."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, Protocol
 
@@ -36,20 +36,9 @@ def draw_cases(
     network: Families, groups: Sequence[tuple[Manipulation, int]], hide: str | Iterable[str], seed: int
 ) -> Dataset:
     """The cases of each (manipulation, size) in turn. Hiding a variable leaves the others' cells as they were."""
-    sizes = [_cases(size) for _, size in groups]
     settings = [_settings(network, manipulation) for manipulation, _ in groups]
-    hidden = set(_settings(network, [hide] if isinstance(hide, str) else dict.fromkeys(hide)))
-    for name in sorted(hidden & set().union(*settings)):
-        raise InputError(f"'{name}' is both hidden and manipulated. Keep it, and leave it out later with `columns=`.")
-    if len(hidden) == len(network.variables):
-        raise InputError("every variable is hidden. Keep at least one.")
+    sizes, hidden = checked_request(network.variables, settings, [size for _, size in groups], hide, seed)
     rows = sum(sizes)
-    if rows * len(network.variables) > MOST_CELLS:
-        raise InputError(
-            f"{rows:,} cases of {len(network.variables):,} variables pass the limit of {MOST_CELLS:,} cells. "
-            "Draw fewer at a time, with different seeds."
-        )
-    check_settings(seed=seed)
     bits = np.random.PCG64(int(seed or 0))
     codes = {name: np.empty(rows, np.min_scalar_type(len(network.states[name]) - 1)) for name in network.order}
     natural = {name: (network.parents[name], _thresholds(network.tables[name])) for name in network.order}
@@ -67,6 +56,26 @@ def draw_cases(
                 codes[name][block] = _states(thresholds, row, _uniform(bits, block.stop - first))
     states = {name: network.states[name] for name in network.variables if name not in hidden}
     return Dataset(states, codes, settings, np.repeat(np.arange(len(sizes), dtype=np.int32), sizes))
+
+
+def checked_request(
+    variables: Collection[str], targets: Iterable[Iterable[str]], sizes: list[int], hide: str | Iterable[str], seed: int
+) -> tuple[list[int], set[str]]:
+    """The number of cases in each group and the variables to hide, from a request to any kind of network."""
+    sizes, names = list(map(_cases, sizes)), [hide] if isinstance(hide, str) else hide
+    hidden = {find_name(str(name), variables, "a variable of the network") for name in names}
+    for name in sorted(hidden & set().union(*targets)):
+        raise InputError(f"'{name}' is both hidden and manipulated. Keep it, and leave it out later with `columns=`.")
+    if len(hidden) == len(variables):
+        raise InputError("every variable is hidden. Keep at least one.")
+    rows = sum(sizes)
+    if rows * len(variables) > MOST_CELLS:
+        raise InputError(
+            f"{rows:,} cases of {len(variables):,} variables pass the limit of {MOST_CELLS:,} cells. "
+            "Draw fewer at a time, with different seeds."
+        )
+    check_settings(seed=seed)
+    return sizes, hidden
 
 
 def _cases(number: int) -> int:

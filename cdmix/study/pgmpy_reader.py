@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cdmix.io.networks import load_network, standard_files
+from cdmix.io.networks.discrete import load_discrete, standard_files
 from cdmix.networks.network import Network
 from cdmix.study.pgmpy_sampler import import_pgmpy
 
@@ -13,7 +13,7 @@ from cdmix.study.pgmpy_sampler import import_pgmpy
 def study_network(source: str, relative_to: Path | None = None) -> Network:
     """A user's file goes to cdmix's reader, since pgmpy's drops what it does not expect."""
     if not (path := standard_files().get(source.strip().casefold())):
-        return load_network(source, relative_to)
+        return load_discrete(source, relative_to)
     reader = import_pgmpy().readwrite.BIFReader
     with _ascii_letters():
         read = reader(string=gzip.decompress(path.read_bytes()).decode("ascii"))

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from cdmix.io.files import typed_path
-from cdmix.io.networks import load_network
+from cdmix.io.networks.discrete import load_discrete
 from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.progress import Progress, no_progress
 from cdmix.runtime.ranges import check_settings
@@ -93,7 +93,7 @@ def _plan_of(config: Config | NetworksConfig, folder: Path | None) -> "Plan | Ne
     from cdmix.study.networks.plan import NetworksPlan  # Which loads numba.
 
     with within("networks"):
-        networks = {PurePath(name).name: load_network(name, relative_to=folder) for name in config.networks}
+        networks = {PurePath(name).name: load_discrete(name, relative_to=folder) for name in config.networks}
         if len(networks) < len(config.networks):
             raise InputError("two of them have the same name. Remove or rename one.")
     return NetworksPlan(config, networks)

@@ -96,7 +96,6 @@ def test_a_text_is_read_by_its_content(text, expected, saved):
         ("g.dot", "digraph { A -> B } digraph { }", "2 graphs"),
         ("g.dot", "digraph " + "{" * 40 + "}" * 40, "levels of braces"),
         ("g.txt", "dag { A -> B", "last '}'"),
-        ("g.txt", "dag { A -> B\nB -> A }", "line 2.*cycle"),
         ("g.txt", "dag { A -> B A <-> B }", "same two variables"),
         ("g.txt", "dag { IL-6 -> B }", "in quotes"),
         ("g.txt", "[A][B|A:C]", "'C' has no brackets"),

@@ -66,8 +66,6 @@ def test_a_table_reads_as_people_save_it(tmp_path, text):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("g.csv", "from,to\nA,B\nB,C\nC,A\n", "A -> B -> C -> A form a cycle"),
-        ("g.csv", "from,to,type\nA,B,->\nB,A,->\n", "line 3: B -> A and line 2's A -> B form a cycle"),
         ("g.csv", "from,to\nA,A\n", "line 2.*itself"),
         ("g.csv", "A,B\nB,C\n", "no header"),
         ("g.csv", "", "no header"),

@@ -6,8 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from cdmix.io import networks
-from cdmix.io.networks import load_network
+from cdmix.io.networks import discrete, load_network
 from cdmix.runtime.errors import InputError
 from tests.io.network_texts import BIF, INPUTS, WITH_DEFAULT, XML, star
 
@@ -87,7 +86,7 @@ def test_a_file_cut_short_is_refused(text, load):
         ("a.dsc", BIF, "as in a DSC file"),
         ("a.dne", XML, "Netica DNE format is not supported"),
         ("a.uai.gz", BIF, "UAI format is not supported"),
-        ("a.csv", BIF, "ends in .bif"),
+        ("a.doc", BIF, "ends in .bif"),
         ("a.bif.gz", BIF, "not a whole gzip file"),
         ("a.bif.gz", gzip.compress(BIF.encode())[:-20], "not a whole gzip file"),
     ],
@@ -111,7 +110,7 @@ def test_a_wrong_name_or_path_gets_a_remedy(source, fault, tmp_path):
 def test_loading_prints_nothing_and_does_not_import_pgmpy():
     script = """
 import contextlib, sys
-from cdmix.io.networks import InputError, load_network
+from cdmix import InputError, load_network
 for source in "alram", "missing.bif", sys.argv[1]:
     with contextlib.suppress(InputError):
         load_network(source)
@@ -125,7 +124,7 @@ assert "pgmpy" not in sys.modules
 
 
 def test_the_size_limit_applies_after_decompression(load, monkeypatch):
-    monkeypatch.setattr(networks, "MAX_BYTES", 1_000_000)
+    monkeypatch.setattr(discrete, "MAX_BYTES", 1_000_000)
     with pytest.raises(InputError, match="limit of 1 MB"):
         load(gzip.compress(b" " * 1_000_001), "large.bif.gz")
 

@@ -14,7 +14,7 @@ from cdmix.runtime.errors import InputError
     "--manipulate",
     multiple=True,
     metavar="X[=STATE],...:N",
-    help="N cases that set these variables, each at random unless its state is given. Repeat for more experiments.",
+    help="N cases that set these variables, each at random unless its value is given. Repeat for more experiments.",
 )
 @click.option("--hide", multiple=True, metavar="H,...", help="Leave these variables out of the file.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The random seed.")
@@ -24,13 +24,15 @@ def simulate(
 ) -> None:
     """Draw observed and experimental cases from a network.
 
-    NETWORK is a standard network's name, or a BIF or XMLBIF file. The result has a column for each variable, and a
-    column `manipulated` that lists what each row set.
+    NETWORK is a standard network's name, a BIF or XMLBIF file, a graph whose edges have weights, or the name of a
+    random linear network: linear-n50-d4-s1 has 50 variables, a mean degree of 4 and the seed 1, and cyclic-n50-d4-s1
+    has loops. The result has a column for each variable, and a column `manipulated` that lists what each row set.
 
     \b
     Examples:
       cdmix simulate alarm --observe 500 --manipulate HR:250 --manipulate CO:250 -o cases.csv
       cdmix simulate asia --manipulate smoke=yes,tub:100 --hide either
+      cdmix simulate cyclic-n5-d2 --observe 500 --manipulate X1=2.5:100 --manipulate X2:100
     """
     from cdmix.api.simulate import simulate
     from cdmix.io.plain import plain_blocks

@@ -13,10 +13,13 @@ from cdmix.io.graphs.dagitty import dagitty_text
 from cdmix.io.graphs.edge_table import graph_csv
 from cdmix.io.graphs.graphml import graphml
 from cdmix.io.graphs.sources import from_file, from_object, is_inline, names_network
+from cdmix.io.networks.discrete import load_discrete
+from cdmix.networks.linear import LinearNetwork
 from cdmix.networks.network import Network
+from cdmix.networks.random_linear import is_random_name, named_network
 from cdmix.runtime.errors import InputError, within
 
-GraphSource = Graph | Network | str | os.PathLike[str] | Iterable[Sequence[str]]
+GraphSource = Graph | Network | LinearNetwork | str | os.PathLike[str] | Iterable[Sequence[str]]
 
 GRAPH_ONLY = (".dot", ".gv", ".graphml", ".dagitty")  # The formats that can hold nothing but a graph.
 GRAPH_FILES = (".json", ".csv", *GRAPH_ONLY, ".svg", ".png")
@@ -25,10 +28,10 @@ GRAPH_FILES = (".json", ".csv", *GRAPH_ONLY, ".svg", ".png")
 def read_graph(source: GraphSource) -> Graph:
     """A graph from a file, a network or its name, a model string, a DataFrame, a networkx graph or a list of edges."""
     is_path = isinstance(source, str | os.PathLike) and not is_inline(source)
-    if is_path and names_network(source_name(source)):
-        from cdmix.io.networks import load_network
-
-        source, is_path = load_network(source_name(source)), False
+    if is_path and is_random_name(source_name(source)):
+        source, is_path = named_network(source_name(source)), False
+    elif is_path and names_network(source_name(source)):
+        source, is_path = load_discrete(source_name(source)), False
     with within(source_name(source)):
         graph = from_file(Path(source_name(source))) if is_path else from_object(source)
         # A search by tests can return a cycle when its tests conflict, and that graph must still open.

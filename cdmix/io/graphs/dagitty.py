@@ -1,7 +1,6 @@
 """A graph as dagitty's text, in both directions."""
 
 import re
-from dataclasses import replace
 from itertools import product
 
 from cdmix.graphs.graph import Graph
@@ -70,8 +69,8 @@ def graph_from_dagitty(text: str) -> Graph:
     if groups or any(tokens):
         raise InputError(f"line {line}: the graph must end with its last '}}'. Check that it is one whole graph.")
     graph = graph_of(edges, names, complete=True)
-    if kind == "pag" or (kind == "pdag" and graph.kind == "dag"):
-        return replace(graph, kind="pag" if kind == "pag" else "cpdag")
+    if kind == "pag" or (kind == "pdag" and graph.kind in ("dag", "cyclic")):
+        return Graph.of("pag" if kind == "pag" else "cpdag", graph.variables, graph.edges, targets=())
     return graph
 
 

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 def graph_csv(graph: Graph, weights: Weights | None = None) -> str:
     """Edges only, since a row for a lone variable would be a false edge to other programs."""
+    weights = weights or graph.weights
     rows: list[list[object]] = [["from", "to", "type", *["weight"] * bool(weights)]]
     for edge in graph.edges:
         rows.append([as_text(edge.source), as_text(edge.target), edge.type])
@@ -51,7 +52,8 @@ def graph_from_edge_table(header_line: int, header: list[str], cells: Iterable[t
     others = [name for name in columns if name not in (*ends, *_COUNTERS, type_column)]
     edges, variables = [], set[str]()
     for line, row in rows.items():
-        edge = Written(row[ends[0]], row[ends[1]], "" if type_column is None else row[type_column], line)
+        type = "" if type_column is None else row[type_column]
+        edge = Written(row[ends[0]], row[ends[1]], type, line, _number(row.get("weight", "")))
         variables.update(filter(None, edge[:2]))
         if not (edge.source and edge.target):
             if edge.type or edge.target or row.get("weight"):
@@ -82,9 +84,14 @@ def _type_column(columns: list[str], rows: Collection[Row]) -> str | None:
     return found[0] if found else None
 
 
+def _number(cell: str) -> float | None:
+    plain = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    return float(plain) if NUMBER.fullmatch(plain) and abs(float(plain)) < 1e300 else None
+
+
 def _is_present(edge: Written, others: Row) -> bool:
     for column, cell in others.items():
-        is_zero = NUMBER.fullmatch(cell.replace(",", ".")) and not float(cell.replace(",", "."))
+        is_zero = _number(cell) == 0
         if column == "weight":
             if is_zero and (not edge.type or edge.type.isalpha()):  # An arrow in the row outweighs it.
                 return False
@@ -99,6 +106,8 @@ def _is_present(edge: Written, others: Row) -> bool:
 def _check_unranked(edges: list[Written], rows: dict[int, Row], others: list[str]) -> None:
     """A table that rates both directions of an edge lists candidates, and is not yet a graph."""
     lines = {edge[:2]: edge.line or 0 for edge in edges if not edge.type}
+    if len(lines) <= 2 or not all((target, source) in lines for source, target in lines):
+        others = [name for name in others if name != "weight"]  # These are the effects in a loop.
     for (source, target), line in lines.items():
         back = lines.get((target, source), line)
         for column in others:

@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 import warnings
+from numbers import Real
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -25,7 +26,7 @@ def graphml(graph: Graph, weights: Weights | None = None) -> bytes:
         raise InputError(f"GraphML cannot hold the control character in {name!r}. Rename it, or write JSON.")
     network = graph.to_networkx()
     for source, target, attributes in network.edges(data=True):
-        if (weight := weight_of(Edge(source, target), weights or {})) is not None:
+        if (weight := weight_of(Edge(source, target), weights or graph.weights)) is not None:
             attributes["weight"] = float(weight)
     network.graph[_RECORD] = json.dumps({k: v for k, v in graph.to_json().items() if k not in ("variables", "edges")})
     file = io.BytesIO()
@@ -63,5 +64,7 @@ def graph_from_networkx(network: Any) -> Graph:
             if len(set(ENDS.get(arrow.lower(), "-"))) > 1:
                 raise InputError(f"the graph is undirected, but has an edge '{arrow}'. Make it a directed graph.")
             arrow = arrow or "--"
-        edges.append(Written(names[str(source)], names[str(target)], arrow))
+        weight = attributes.get("weight")
+        weight = float(weight) if isinstance(weight, Real) and abs(float(weight)) < 1e300 else None
+        edges.append(Written(names[str(source)], names[str(target)], arrow, weight=weight))
     return graph_of(edges, names.values(), complete=True)

@@ -35,7 +35,7 @@ def graph_from_json(found: dict[str, Any]) -> Graph:
     kind = found.get("kind", kind_of(edges))
     if kind not in get_args(Kind):
         raise InputError(f"'kind' is {kind!r}. Use one of {', '.join(get_args(Kind))}.")
-    if kind == "dag" != kind_of(edges):
+    if kind == "dag" and any(type != "->" for _, _, type in edges):
         raise InputError(f"'kind' is '{kind}', but the types of its edges make it a {kind_of(edges)}. Correct one.")
     targets, log_score = found.get("targets", [[]]), found.get("log_score")
     if not isinstance(targets, list) or not isinstance(log_score, int | float | None):
@@ -53,6 +53,7 @@ def graph_from_json(found: dict[str, Any]) -> Graph:
             for edge in found["edges"]
             if edge.get("sign") in ("+", "-")
         },
+        weights=_weights(found["edges"]),
         edges_only="variables" not in found and "targets" not in found,
     )
     if "variables" in found and (unknown := set().union(*graph.targets).difference(graph.variables)):
@@ -65,6 +66,14 @@ def _edge(edge: Any, number: int) -> tuple[str, str, str]:
         case {"from": str(source), "to": str(target), "type": str(type)} if type in ENDS_OF_TYPE:
             return source, target, type
     raise InputError(f"edge {number} needs names in 'from' and 'to', and a 'type' among {' '.join(ENDS_OF_TYPE)}.")
+
+
+def _weights(edges: list[dict[str, Any]]) -> dict[tuple[str, str], float]:
+    """Other programs keep all sorts of things under this key. Only a number can be an effect."""
+    given = {(edge["from"], edge["to"]): edge.get("weight") for edge in edges}
+    return {
+        arc: float(weight) for arc, weight in given.items() if isinstance(weight, int | float) and abs(weight) < 1e300
+    }
 
 
 def _texts(value: Any, what: str) -> list[str]:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
-from cdmix.io import networks
 from cdmix.io.files import read_bytes, utf8_text
 from cdmix.io.graphs.arrows import graph_from_arrows, graph_from_tetrad, is_arrows, is_tetrad
 from cdmix.io.graphs.dagitty import graph_from_dagitty, is_dagitty
@@ -17,6 +17,8 @@ from cdmix.io.graphs.json_format import graph_from_json, parse_json
 from cdmix.io.graphs.model_string import graph_from_model_string, is_model_string
 from cdmix.io.graphs.results import graph_from_local, graph_from_posterior
 from cdmix.io.graphs.tables import graph_from_table
+from cdmix.io.networks import discrete
+from cdmix.networks.linear import LinearNetwork
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError
 
@@ -49,7 +51,7 @@ def is_inline(source: object) -> bool:
 
 
 def names_network(name: str) -> bool:
-    return _suffix(Path(name)) in ("", *networks.SUFFIXES, *networks.OTHER_FORMATS)
+    return _suffix(Path(name)) in ("", *discrete.SUFFIXES, *discrete.OTHER_FORMATS)
 
 
 def from_file(path: Path) -> Graph:
@@ -69,6 +71,8 @@ def from_object(source: Any) -> Graph:
         return source
     if isinstance(source, Network):
         return Graph.of("dag", source.variables, source.arcs)
+    if isinstance(source, LinearNetwork):
+        return replace(source.graph, details=source.equations())
     if isinstance(source, str):
         return _from_text(source)
     if isinstance(source, dict):

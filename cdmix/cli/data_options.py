@@ -36,6 +36,16 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "M holds the state that X was meant to take, and is empty where X was only observed.",
     },
     "counts": {"metavar": "COLUMN", "help": "Each row stands for this many cases."},
+    "weights": {"metavar": "COLUMN", "help": "Sampling weights. Unlike counts, they add no evidence."},
+    "population": {
+        "metavar": "Y=STATE:SHARE",
+        "multiple": True,
+        "help": "The cases were sampled by Y, and this is the state's share in the population.",
+    },
+    "gaps": {
+        "metavar": "model|drop|state",
+        "help": "Keep the rows with gaps, leave them out, or make a gap a state.  [default: model]",
+    },
     "columns": {"metavar": "A,B,C", "help": "Use these variables only."},
     "ignore": {"metavar": "A,B", "help": "Leave these columns out."},
     "states": {"metavar": "X=a,b,c", "multiple": True, "help": "Declare a variable's states, seen or not."},

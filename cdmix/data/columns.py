@@ -31,6 +31,19 @@ def not_discrete(names: Sequence[str], user: str) -> InputError:
     )
 
 
+def not_complete(gaps: Sequence[str]) -> InputError:
+    if not gaps:
+        return InputError("this method cannot allow for how cases were sampled. Drop `weights=` and `population=`.")
+    return InputError(f"this method takes no gaps, and there are some in {listed(gaps)}. Give `gaps='drop'`.")
+
+
+def gap_masks(given: Mapping[str, ArrayLike], names: Sequence[str], rows: int) -> dict[str, NDArray[np.bool_]]:
+    masks = {name: np.array(given[name], dtype=bool) for name in names if name in given}
+    for name in (name for name, mask in masks.items() if mask.shape != (rows,)):
+        raise InputError(f"the gaps of '{name}' need True or False for each of {rows:,} rows.")
+    return {name: frozen(mask) for name, mask in masks.items() if mask.any()}
+
+
 def packed_codes(states: States, codes: Mapping[str, ArrayLike], rows: int) -> NDArray[np.unsignedinteger[Any]]:
     """The discrete variables' codes, by [variable, row]."""
     narrow = max(map(len, states.values()), default=0) <= 256

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cdmix.data.columns import States, frozen, measurements, not_discrete, packed_codes
+from cdmix.data.columns import States, frozen, gap_masks, measurements, not_complete, not_discrete, packed_codes
 from cdmix.data.regime import Regime
+from cdmix.data.selection import WEIGHT_COLUMN, DesignEffects, Selection
 from cdmix.runtime.arrays import Ints, Mask
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name, spelled
@@ -33,6 +34,10 @@ class Dataset:
     A continuous variable is given with None for its states, and its numbers for its codes. `values` holds those, in
     the file's units. `codes`, `sizes` and `states[name]` refuse continuous variables, so code that counts cannot take
     one by mistake. Code that takes both kinds reads `column(name)`.
+
+    `gaps[name]` marks the rows in which a variable was not measured, and `selection` says how cases were sampled, if
+    not at random. `codes`, `values` and `column` refuse such data, which `cdmix.completion` turns into complete random
+    samples. Code that allows for both reads `recorded(name)`.
     """
 
     def __init__(
@@ -44,6 +49,9 @@ class Dataset:
         weights: ArrayLike | None = None,
         intents: Mapping[str, str] | None = None,
         cuts: Mapping[str, Sequence[float]] | None = None,
+        gaps: Mapping[str, ArrayLike] | None = None,
+        selection: Selection | None = None,
+        design_effects: DesignEffects | None = None,
     ) -> None:
         if not states:
             raise InputError("the data have no variables. Add a column for each.")
@@ -55,9 +63,12 @@ class Dataset:
         self.intents = dict(sorted((intents or {}).items()))
         self.cuts = {name: tuple(points) for name, points in (cuts or {}).items() if name in self.index}
         self.rows = len(np.asarray(codes[self.variables[0]]))
+        self.gaps = gap_masks(gaps or {}, self.variables, self.rows)
+        self.selection, self.design_effects = selection or Selection(), design_effects
+        codes = {**codes, **{name: np.where(rows, 0, codes[name]) for name, rows in self.gaps.items()}}
         self._codes = packed_codes(self.states, codes, self.rows)
-        self.values = {name: measurements(name, codes[name], self.rows) for name in self.continuous}
-        self._columns = dict(zip(self.discrete, self._codes, strict=True)) | self.values
+        self._values = {name: measurements(name, codes[name], self.rows) for name in self.continuous}
+        self._columns = dict(zip(self.discrete, self._codes, strict=True)) | self._values
         self.regimes, self.regime = _distinct(regimes, np.broadcast_to(regime, self.rows))
         self.weights = None if weights is None else frozen(np.array(weights, dtype=np.int64))
         if self.weights is not None and ((self.weights < 0).any() or self.weights.sum(dtype=float) > MOST_CASES):
@@ -73,7 +84,18 @@ class Dataset:
     @cached_property
     def codes(self) -> NDArray[np.unsignedinteger[Any]]:
         self.require_discrete()
+        self.require_complete()
         return self._codes
+
+    @cached_property
+    def values(self) -> dict[str, NDArray[np.floating[Any]]]:
+        self.require_complete()
+        return self._values
+
+    @property
+    def complete(self) -> bool:
+        """Whether these are a random sample with no gaps, which any method can take as it is."""
+        return not (self.gaps or self.selection)
 
     @cached_property
     def sizes(self) -> Ints:
@@ -113,14 +135,29 @@ class Dataset:
     def varies(self) -> Mask:
         """Whether each variable takes more than one state or value."""
         rows = slice(None) if self.weights is None else self.weights > 0
-        if not self.continuous and self.cases:  # Thousands of variables are far quicker together.
+        if not (self.continuous or self.gaps) and self.cases:  # Thousands of variables are far quicker together.
             return frozen(np.ptp(self._codes[:, rows], axis=1) > 0)
-        columns = (self.column(name)[rows] for name in self.variables)
+        columns = (self.recorded(name)[self.measured(name) if name in self.gaps else rows] for name in self.variables)
         return frozen(np.array([len(column) > 0 and column.min() < column.max() for column in columns], dtype=bool))
 
     def column(self, name: str) -> NDArray[Any]:
         """A discrete variable's codes, or a continuous one's values."""
+        if name in self.gaps or self.selection:
+            self.require_complete()
         return self._columns[name]
+
+    def recorded(self, name: str) -> NDArray[Any]:
+        """As `column`, with 0 in each gap."""
+        return self._columns[name]
+
+    def measured(self, name: str) -> Mask:
+        """The rows that stand for some cases and have no gap in the variable."""
+        rows = ~self.gaps[name] if name in self.gaps else np.ones(self.rows, dtype=bool)
+        return rows if self.weights is None else rows & (self.weights > 0)
+
+    def require_complete(self) -> None:
+        if not self.complete:
+            raise not_complete(list(self.gaps))
 
     def require_discrete(self, user: str = "this method") -> None:
         if self.continuous:
@@ -143,7 +180,7 @@ class Dataset:
     def intended(self, intent: str) -> NDArray[np.bool_]:
         """The rows in which the intent's target was meant to be set."""
         meant = np.array([state != NOT_INTENDED for state in self.states[intent]])
-        return np.asarray(meant[self.column(intent)])
+        return np.asarray(meant[self.recorded(intent)])
 
     def select(self, names: Iterable[str]) -> "Dataset":
         """These variables only. Every row keeps its regime.
@@ -152,6 +189,8 @@ class Dataset:
         too, and otherwise as manipulating the intent.
         """
         kept = {name: self.states.get(name) for name in map(self.find, names)}
+        for name in sorted(self.selection.shares.keys() - kept.keys()):
+            raise InputError(f"the cases were sampled by '{name}', so it cannot be left out. Keep it.")
         regimes, regime = self.regimes_with(
             (intent if target in kept else target, self.intended(intent))
             for intent, target in self.intents.items()
@@ -170,6 +209,9 @@ class Dataset:
             "weights": self.weights,
             "intents": self.intents,
             "cuts": self.cuts,
+            "gaps": self.gaps,
+            "selection": self.selection,
+            "design_effects": self.design_effects,
         }
         return Dataset(**own | parts)
 
@@ -177,7 +219,10 @@ class Dataset:
         """These rows only, given by their numbers or as a mask."""
         codes = {name: frozen(column[rows]) for name, column in self._columns.items()}
         weights = None if self.weights is None else self.weights[rows]
-        return self.changed(codes=codes, regime=self.regime[rows], weights=weights)
+        gaps, selection = {name: mask[rows] for name, mask in self.gaps.items()}, self.selection
+        if selection.weights is not None:
+            selection = selection._replace(weights=selection.weights[rows])
+        return self.changed(codes=codes, regime=self.regime[rows], weights=weights, gaps=gaps, selection=selection)
 
     def pooled(self) -> "Dataset":
         """The cases as the paper sees them: one population, in which regimes differ only in their targets."""
@@ -204,14 +249,17 @@ class Dataset:
         import pandas as pd
 
         columns: dict[str, Any] = {
-            name: self.values[name]
-            if name in self.values
-            else pd.Categorical.from_codes(self.column(name), self.states[name])
+            name: self._values[name]
+            if name in self._values
+            else pd.Categorical.from_codes(self.recorded(name), self.states[name])
             for name in self.columns
         }
+        columns |= {name: pd.Series(columns[name]).mask(rows) for name, rows in self.gaps.items()}
         extras = {name: pd.Categorical(cells).take(self.regime) for name, cells in self.regime_columns().items()}
         if self.weights is not None:
             extras["count"] = self.weights
+        if self.selection.weights is not None:
+            extras[WEIGHT_COLUMN] = self.selection.weights
         for name in extras.keys() & columns.keys():
             raise InputError(f"the plain form needs the column '{name}', but a variable has that name. Rename it.")
         return pd.DataFrame(columns | extras)

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from cdmix.data.dataset import MOST_CASES, Dataset
 from cdmix.data.regime import Regime
-from cdmix.io.data.column import GAP, AnyColumn, Column, Numbers, stacked
+from cdmix.data.selection import Selection
+from cdmix.io.data.column import GAP, AnyColumn, Column, Numbers, blank, stacked
 from cdmix.io.data.counts import read_counts
 from cdmix.io.data.gap_marks import SPREADSHEET_ERROR, suspected_gaps
 from cdmix.io.data.kinds import is_clock
@@ -17,11 +18,15 @@ from cdmix.io.data.names import Names
 from cdmix.io.data.options import Options
 from cdmix.io.data.regimes import Regimes, find_regimes
 from cdmix.io.data.roles import Roles, align, assign_roles
+from cdmix.io.data.sampling import checked_shares, read_weights
 from cdmix.io.data.states import Coder
 from cdmix.io.data.suspects import undeclared_columns
 from cdmix.io.data.table import Table
+from cdmix.runtime.arrays import Ints, Mask
 from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.names import listed
+
+GAP_STATE = "(gap)"
 
 
 @dataclass
@@ -46,17 +51,22 @@ def assemble(tables: Sequence[Table], options: Options, earlier_cuts: Mapping[st
     needed = dict.fromkeys([*roles.used, *roles.intents])  # An intent that is not in use still sets its rows apart.
     for table in tables:
         reading.problems |= undeclared_columns(table, roles, options)
-        reading.problems |= {
-            name: f"{table.place}: has no column '{name}', as other files do. Add it, or give `ignore='{name}'`."
-            for name in needed
-            if name not in table.columns
-        }
+        for name in (name for name in needed if name not in table.columns):
+            if options.gaps == "drop":
+                reading.problems[name] = (
+                    f"{table.place}: has no column '{name}', as other files do. Add it, or give `ignore='{name}'`."
+                )
+            table.columns[name] = blank(table.rows)
     columns = {name: stacked([t.columns[name] for t in tables]) for name in needed if name not in reading.problems}
 
     cases = np.ones(len(regimes.codes), dtype=np.int64) if weights is None else weights
     if not 0 < cases.sum(dtype=float) <= MOST_CASES:
         raise InputError(f"{place}: the counts must add up to between 1 and {MOST_CASES:,}. Check '{roles.counts}'.")
-    kept = _complete_rows(columns, cases, roles, place, reading)
+    sampling = np.concatenate([read_weights(table, roles.weights) for table in tables]) if roles.weights else None
+    if sampling is not None and not (cases := cases * (sampling > 0)).any():
+        raise InputError(f"{place}: every weight is 0. Check '{roles.weights}'.")
+    gaps = _find_gaps(columns, cases, roles, reading)
+    kept = _complete_rows(gaps, cases, place, reading) if options.gaps == "drop" else _all_rows(cases, place, reading)
     columns = {name: column for name, column in columns.items() if name not in reading.problems}
     if not kept.all():
         columns = {name: column.take(kept) for name, column in columns.items()}
@@ -86,6 +96,8 @@ def assemble(tables: Sequence[Table], options: Options, earlier_cuts: Mapping[st
         reading.cuts,
     )
     if coded := _coded(columns, roles, coder, reading.problems):
+        if options.gaps == "state":
+            coded = {name: _with_gap_state(column) for name, column in coded.items()}
         with within(place):
             reading.data = Dataset(
                 {name: _states(column) for name, column in coded.items()},
@@ -98,7 +110,12 @@ def assemble(tables: Sequence[Table], options: Options, earlier_cuts: Mapping[st
                 weights,
                 {intent: target for intent, target in roles.intents.items() if intent in coded},
                 {**earlier_cuts, **reading.cuts},
+                {name: rows for name in gaps if name in coded and (rows := coded[name].gaps()) is not None},
             )
+        if sampling is not None or options.population:
+            shares = {} if reading.problems else checked_shares(options.population, reading.data)
+            unequal = sampling[kept] / sampling.max() if sampling is not None and np.ptp(sampling[kept]) else None
+            reading.data = reading.data.changed(selection=Selection(unequal, shares))
         if len(needed) > len(roles.used):
             used = [name for name in roles.used if name in coded]
             reading.data = reading.data.select(used) if used else None
@@ -108,13 +125,13 @@ def assemble(tables: Sequence[Table], options: Options, earlier_cuts: Mapping[st
 def _mark_gaps(table: Table, roles: Roles, tokens: Labels) -> None:
     if tokens:
         words = [token for token in tokens if number(token) is None]  # As a count or a target, 9 is not a gap.
-        own = {roles.counts: words, roles.batch: words}
+        own = {roles.counts: words, roles.weights: words, roles.batch: words}
         # An empty cell of targets says that the case was observed, which a failed formula does not.
         readable = [word for word in words if not SPREADSHEET_ERROR.fullmatch(word)]
         own |= dict.fromkeys([roles.targets, *roles.switches, *roles.flags], readable)
         table.columns = {name: column.without(own.get(name, tokens)) for name, column in table.columns.items()}
     for intent in roles.intents:  # A registry beside a trial has no column for the assignment.
-        table.columns.setdefault(intent, Column((), np.full(table.rows, GAP, dtype=np.int8)))
+        table.columns.setdefault(intent, blank(table.rows))
 
 
 def _clocks(tables: Sequence[Table], names: Iterable[str], options: Options) -> set[str]:
@@ -123,13 +140,28 @@ def _clocks(tables: Sequence[Table], names: Iterable[str], options: Options) -> 
     return {name for name in names if is_clock(name, [table.columns[name] for table in tables]) and name not in asked}
 
 
-def _complete_rows(
-    columns: dict[str, AnyColumn], cases: NDArray[np.int64], roles: Roles, place: str, reading: Reading
-) -> NDArray[np.bool_]:
-    """The rows to keep. If that is under half of the cases, the columns with most gaps become problems instead."""
+def _find_gaps(columns: dict[str, AnyColumn], cases: Ints, roles: Roles, reading: Reading) -> dict[str, Mask]:
     found = {name: column.gaps() for name, column in columns.items() if name not in roles.intents}
     gaps = {name: rows for name, rows in found.items() if rows is not None}
     reading.gaps = {name: count for name, rows in gaps.items() if (count := int(cases[rows].sum()))}
+    return gaps
+
+
+def _all_rows(cases: Ints, place: str, reading: Reading) -> Mask:
+    for name in (name for name, count in reading.gaps.items() if count == cases.sum()):
+        reading.problems[name] = f"{place}: column '{name}' is empty. Leave it out with `ignore='{name}'`."
+    return cases > 0
+
+
+def _with_gap_state(column: AnyColumn) -> AnyColumn:
+    if isinstance(column, Numbers) or column.gaps() is None:
+        return column
+    labels = tuple(dict.fromkeys([*column.labels, GAP_STATE]))
+    return Column(labels, np.where(column.codes == GAP, labels.index(GAP_STATE), column.codes.astype(np.int32)))
+
+
+def _complete_rows(gaps: dict[str, Mask], cases: Ints, place: str, reading: Reading) -> Mask:
+    """The rows to keep. If that is under half of the cases, the columns with most gaps become problems instead."""
     total, kept, responsible = int(cases.sum()), cases > 0, []
     for name in sorted(reading.gaps, key=lambda name: (reading.gaps[name], name)):
         if cases[rest := kept & ~gaps[name]].sum() * 2 < total:

@@ -113,10 +113,16 @@ def from_categories(categories: Labels, codes: Codes) -> Column:
     return Column(categories, codes, declared=True).renamed(_cleaned(categories))
 
 
+def blank(rows: int) -> Column:
+    return Column((), np.full(rows, GAP, dtype=np.int8))
+
+
 def stacked(parts: Sequence[AnyColumn]) -> AnyColumn:
     """The rows of several columns, one after another."""
-    if len(parts) == 1:
+    if len(filled := [part for part in parts if isinstance(part, Numbers) or part.labels]) == len(parts) == 1:
         return parts[0]
+    if filled and all(isinstance(part, Numbers) for part in filled):
+        parts = [part if isinstance(part, Numbers) else Numbers(np.full(len(part.codes), np.nan)) for part in parts]
     if all(isinstance(part, Numbers) for part in parts):
         return Numbers(np.concatenate([part.values for part in parts if isinstance(part, Numbers)]))
     texts = [part.text() for part in parts]

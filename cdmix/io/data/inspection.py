@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from cdmix.counting.working_scale import working_scale
-from cdmix.data.dataset import NOT_INTENDED, Dataset
+from cdmix.data.dataset import Dataset
+from cdmix.data.gaps import gap_patterns, gap_predictors, never_together, never_together_notes
 from cdmix.data.regime import Regime
 from cdmix.io.data.labels import counted
 from cdmix.io.data.reader import Source, examine
@@ -20,6 +21,7 @@ from cdmix.runtime.results import Listing, Part, Result
 Distribution = dict[str, int]
 Summary = dict[str, float]  # Of a continuous variable: its cases, mean, standard deviation, least and greatest.
 MOST_STATES_SHOWN = 8
+MOST_PATTERNS = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +37,9 @@ class Inspection(Result):
     manipulations: dict[str, dict[str, Any]]  # Each target, `with` and `without` its manipulation or intent.
     intents: dict[str, str]
     gaps: dict[str, int]
+    gap_patterns: list[dict[str, Any]]  # The commonest: the variables that are `blank` together, and their `cases`.
+    gap_predictors: dict[str, list[str]]
+    never_together: list[tuple[str, str]]
     left_out: int
     cut_points: dict[str, list[float]]
     notes: list[str]
@@ -75,6 +80,12 @@ class Inspection(Result):
                 for side, counts in both.items()
             ]
             yield Listing(["target", "manipulation", "cases", "distribution"], sides, left=(0, 1, 3))
+        if self.gap_patterns:
+            patterns = [(listed(each["blank"]) or "(nothing)", f"{each['cases']:,}") for each in self.gap_patterns]
+            yield Listing(["blank together", "cases"], patterns)
+        if self.gap_predictors:
+            predictors = [(name, listed(others)) for name, others in self.gap_predictors.items()]
+            yield Listing(["gaps in", "depend on"], predictors, left=(0, 1))
         if self.cut_points:
             cuts = [(name, ", ".join(map(spelled, points))) for name, points in self.cut_points.items()]
             yield Listing(["variable", "cut points"], cuts, left=(0, 1))
@@ -94,21 +105,25 @@ def inspect(source: Source, **options: Any) -> Inspection:
     """Describe the data, and list every column that would stop an analysis. Takes the keywords of `read`."""
     reading = examine(source, {name: value for name, value in options.items() if value is not None})
     data = reading.data
-    variables = {name: _distribution(data, name, slice(None)) for name in data.columns} if data else {}
+    variables = {name: _distribution(data, name, True) for name in data.columns} if data else {}
     manipulations = _manipulations(data) if data else {}
+    apart = never_together(data) if data else []
     return Inspection(
         cases=data.cases if data else 0,
         variables=variables,
         continuous=list(data.continuous) if data else [],
-        transforms=working_scale(data).described() if data else {},
+        transforms=working_scale(data).described() if data and data.complete else {},
         regimes={regime.targets: cases for regime, cases in data.pooled().regime_cases.items()} if data else {},
         sources=data.regime_cases if data else {},
         manipulations=manipulations,
         intents=data.intents if data else {},
         gaps=reading.gaps,
+        gap_patterns=[{"blank": names, "cases": n} for names, n in gap_patterns(data, MOST_PATTERNS)] if data else [],
+        gap_predictors=gap_predictors(data) if data else {},
+        never_together=apart,
         left_out=reading.left_out,
         cut_points=reading.cuts,
-        notes=list(_notes(data, variables, manipulations)) if data else [],
+        notes=[*_notes(data, variables, manipulations), *never_together_notes(apart)] if data else [],
         problems=reading.problems,
     )
 
@@ -125,8 +140,9 @@ def _sources_table(sources: dict[Regime, int]) -> Listing:
 
 
 def _distribution(data: Dataset, name: str, rows: Any) -> Distribution | Summary:
-    column, weights = data.column(name)[rows], None if data.weights is None else data.weights[rows]
-    if name in data.values:
+    rows = rows & data.measured(name)
+    column, weights = data.recorded(name)[rows], None if data.weights is None else data.weights[rows]
+    if name in data.continuous:
         return _summary(column.astype(float), weights)
     counts = np.bincount(column, weights, len(data.states[name])).astype(np.int64)
     return dict(zip(data.states[name], counts.tolist(), strict=True))
@@ -162,7 +178,7 @@ def _manipulations(data: Dataset) -> dict[str, dict[str, Any]]:
 
 
 def _notes(data: Dataset, variables: dict[str, Any], manipulations: dict[str, dict[str, Any]]) -> Iterator[str]:
-    yield from working_scale(data).notes()
+    yield from working_scale(data).notes() if data.complete else ()
     if constant := [name for name in variables if not data.varies[data.index[name]]]:
         yield f"Constant, so related to nothing: {listed(constant, 20)}."
     forced = (name for name in manipulations if name not in data.intents.values())
@@ -170,8 +186,9 @@ def _notes(data: Dataset, variables: dict[str, Any], manipulations: dict[str, di
         yield f"Manipulated in every case, so their causes cannot be learned: {listed(always, 20)}."
     for intent, target in data.intents.items():
         if target in data.states:
-            complied = sum(_distribution(data, intent, data.column(intent) == data.column(target)).values())
-            intended = data.cases - variables[intent].get(NOT_INTENDED, 0)
+            rows = data.intended(intent) & data.measured(target)
+            same = data.recorded(intent) == data.recorded(target)
+            intended, complied = (sum(_distribution(data, intent, some).values()) for some in (rows, rows & same))
             yield f"{target} took the state that {intent} intended in {complied:,} of {counted(intended, 'case')}."
 
 

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cdmix.io.data.labels import Labels, clean
+from cdmix.io.data.sampling import Shares, parse_shares
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import spelled
 
 MOST_BINS = 100
+GAP_CHOICES = ("model", "drop", "state")
 
 
 class Options(NamedTuple):
@@ -23,6 +25,9 @@ class Options(NamedTuple):
     batch: str | None
     intent: dict[str, str]
     counts: str | None
+    weights: str | None
+    population: Shares
+    gaps: str
     columns: Labels | None
     ignore: Labels
     uses: Labels | None
@@ -44,6 +49,8 @@ def parse_options(**given: Any) -> Options:
     conditions = _conditions(get("conditions"))
     if get("labels") not in (None, "merge", "keep"):
         raise InputError(f"`labels=` is '{get('labels')}'. Choose merge or keep.")
+    if get("gaps") not in (None, *GAP_CHOICES):
+        raise InputError(f"`gaps=` is '{get('gaps')}'. Choose model, drop or state.")
     bins = get("discretize")
     if bins is not None and not (str(bins).isdecimal() and 2 <= int(bins) <= MOST_BINS):
         raise InputError(f"`discretize=` is {bins}. Give a whole number of bins from 2 to {MOST_BINS}.")
@@ -55,6 +62,9 @@ def parse_options(**given: Any) -> Options:
         batch=None if get("batch") is None else _text(get("batch")),
         intent={name: _text(value) for name, value in _assignments(get("intent"), "`intent=`", "M=X").items()},
         counts=None if get("counts") is None else _text(get("counts")),
+        weights=None if get("weights") is None else _text(get("weights")),
+        population=parse_shares(get("population")),
+        gaps=get("gaps") or "drop",
         columns=None if get("columns") is None else _split(get("columns")),
         ignore=_split(get("ignore")),
         uses=None if get("uses") is None else _each(get("uses")),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 from cdmix.data.dataset import Dataset
 from cdmix.io.data.assembly import Reading, assemble
 from cdmix.io.data.names import Names
-from cdmix.io.data.options import parse_options
+from cdmix.io.data.options import GAP_CHOICES, parse_options
 from cdmix.io.data.roles import in_use
 from cdmix.io.data.sources import load_tables
 from cdmix.io.data.summary import summary
@@ -35,6 +35,9 @@ def read(
     batch: str | None = None,
     intent: OneOrMore | Mapping[str, str] | None = None,
     counts: str | None = None,
+    weights: str | None = None,
+    population: OneOrMore | Mapping[str, Mapping[Any, float]] | None = None,
+    gaps: str | None = None,
     columns: OneOrMore | None = None,
     ignore: OneOrMore | None = None,
     states: OneOrMore | Mapping[str, Iterable[object]] | None = None,
@@ -61,6 +64,9 @@ def read(
         batch: The column that gives each row's site, plate or study. It is not a variable.
         intent: {M: X}, where M holds the state that X was meant to take and is empty where X was only observed.
         counts: The column that says how many cases each row stands for.
+        weights: The column of sampling weights. Unlike counts, they add no evidence.
+        population: "Y=state:share" or {Y: {state: share}}, where cases were sampled by Y, as in a case-control study.
+        gaps: "model" keeps the rows that have gaps, "drop" leaves them out, and "state" makes a gap one more state.
         columns: The only variables to keep, with any intents that bear on them.
         ignore: Columns to leave out.
         states: {X: states}, in order, seen or not.
@@ -85,6 +91,8 @@ def examine(source: Source, given: dict[str, Any]) -> Reading:
     """Read as much as can be read, and say what that was."""
     cuts: Mapping[str, Sequence[float]] = {}
     if isinstance(source, Dataset):
+        if not source.gaps and given.get("gaps") in GAP_CHOICES:
+            given = {name: value for name, value in given.items() if name != "gaps"}
         if given.keys() <= {"columns", "ignore", "uses"}:
             return Reading(_narrowed(source, given) if given else source)
         source, given, cuts = source.to_frame(), _plain_options(source, given), source.cuts
@@ -105,7 +113,8 @@ def first_problem(problems: Mapping[str, str]) -> str:
 def _narrowed(data: Dataset, given: dict[str, Any]) -> Dataset:
     options = parse_options(**given)
     ignored = set(map(data.find, options.ignore))
-    return data.select(in_use(data.columns, data.intents, ignored, options.columns, options.uses))
+    uses = options.uses and (*options.uses, *data.selection.shares)
+    return data.select(in_use(data.columns, data.intents, ignored, options.columns, uses))
 
 
 def _plain_options(data: Dataset, given: dict[str, Any]) -> dict[str, Any]:
@@ -117,6 +126,7 @@ def _plain_options(data: Dataset, given: dict[str, Any]) -> dict[str, Any]:
         "intent": {intent: target for intent, target in data.intents.items() if target in data.index},
         "unmeasured": sorted(frozenset().union(*(regime.targets for regime in data.regimes)).difference(data.index)),
         "labels": "keep",
+        "population": data.selection.shares,
         **given,
         "continuous": [*asked.continuous, *(name for name in data.continuous if name not in restated)],
     }

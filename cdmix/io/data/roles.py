@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from cdmix.data.regime import BATCH_COLUMN, CONDITION_COLUMN
+from cdmix.data.selection import WEIGHT_COLUMN
 from cdmix.io.data.labels import Labels
 from cdmix.io.data.names import Names
 from cdmix.io.data.options import Options
@@ -14,8 +15,9 @@ from cdmix.runtime.errors import InputError, within
 
 
 class Roles(NamedTuple):
-    targets: str  # Empty if there is no such column, as are the next two.
+    targets: str  # Empty if there is no such column, as are the next three.
     counts: str
+    weights: str
     batch: str
     switches: dict[str, str]  # From a 0/1 column to its condition.
     flags: dict[str, str]  # From a 0/1 column to the one variable whose manipulation it marks.
@@ -49,9 +51,18 @@ def assign_roles(tables: Sequence[Table], options: Options) -> Roles:
         batch = _named(options.batch, columns, "`batch=`")
         if counts and counts in (targets, batch):
             raise InputError(f"'{counts}' cannot hold both the counts and the regimes. Name another column.")
+        weights = _named(options.weights or columns.get(WEIGHT_COLUMN), columns, "`weights=`")
+        if weights and weights in (targets, counts, batch):
+            raise InputError(f"'{weights}' cannot hold the weights and do another job too. Name another column.")
         switches = _switches(tables, columns, targets, options)
-        others = {targets, counts, batch, CONDITION_COLUMN, BATCH_COLUMN, *switches, *flags}
-        declared = *options.states, *options.continuous, *options.discrete, *chain(*options.intent.items())
+        others = {targets, counts, weights, batch, CONDITION_COLUMN, BATCH_COLUMN, *switches, *flags}
+        declared = (
+            *options.states,
+            *options.continuous,
+            *options.discrete,
+            *options.population,
+            *chain(*options.intent.items()),
+        )
         asked = Names([*(options.columns or ()), *(options.uses or ()), *declared])
         unasked = {name for table in tables for name in table.annotations if name not in asked}
         variables = Names(name for name in columns.names if name not in others and name not in unasked)
@@ -67,9 +78,9 @@ def assign_roles(tables: Sequence[Table], options: Options) -> Roles:
                 raise InputError(f"'{name}' is declared both continuous and discrete. Keep one.")
         ignored = {_find(name, columns, "`ignore=`") for name in options.ignore}
         chosen = options.columns and tuple(name for name in options.columns if columns.get(name) not in others)
-        used = in_use(variables.names, intents, ignored, chosen, options.uses)
+        used = in_use(variables.names, intents, ignored, chosen, options.uses and (*options.uses, *options.population))
     return Roles(
-        targets, counts, batch, switches, flags, intents, states, kinds, variables.names, ignored, used, others
+        targets, counts, weights, batch, switches, flags, intents, states, kinds, variables.names, ignored, used, others
     )
 
 

@@ -42,7 +42,7 @@ class Coder:
         self._check_gap_marks(name, column)
         if isinstance(column, Column):
             self._check_thousands_marks(name, column)
-        if name not in self.is_continuous and is_identifier(name, column, self.cases):
+        if name not in self.is_continuous and is_identifier(name, *self._present(column)):
             raise InputError(
                 f"{self.place}: column '{name}' looks like an identifier, since its values seldom repeat. Leave it out "
                 f"with `ignore='{name}'` or `columns=`, or declare its states with `states=`."
@@ -55,6 +55,12 @@ class Coder:
         if name in self._measured:
             return self._numbers(name, column)
         return self._states(name, column.text())
+
+    def _present(self, column: AnyColumn) -> tuple[AnyColumn, int]:
+        """The column without its gaps, and the cases that are left."""
+        if (gaps := column.gaps()) is None:
+            return column, self.cases
+        return column.take(~gaps), int((~gaps).sum() if self.weights is None else self.weights[~gaps].sum())
 
     def _states(self, name: str, column: Column) -> Column:
         if len(column.labels) > MOST_STATES:
@@ -133,9 +139,11 @@ class Coder:
         return Numbers(frozen(values) if values.flags.owndata else values)
 
     def _binned(self, name: str, values: NDArray[np.float64], bins: int) -> Column:
-        cuts = quantile_cuts(values, bins, self.weights)
+        present = ~np.isnan(values)
+        cuts = quantile_cuts(values[present], bins, None if self.weights is None else self.weights[present])
         self.cuts[name] = cuts.tolist()
-        return Column(tuple(str(i + 1) for i in range(len(cuts) + 1)), np.searchsorted(cuts, values).astype(np.int8))
+        codes = np.where(present, np.searchsorted(cuts, values), GAP).astype(np.int8)
+        return Column(tuple(str(i + 1) for i in range(len(cuts) + 1)), codes)
 
     def _values(self, name: str, column: Column) -> NDArray[np.floating[Any]]:
         values = [number(label) for label in column.labels]
@@ -147,7 +155,7 @@ class Coder:
             )
         numbers = np.array(values, dtype=float)
         is_short = (np.abs(numbers) < 2**24).all() and (numbers == np.floor(numbers)).all()
-        return numbers.astype(np.float32 if is_short else float)[column.codes]
+        return np.append(numbers, np.nan).astype(np.float32 if is_short else float)[column.codes]
 
 
 def quantile_cuts(values: NDArray[np.float64], bins: int, weights: NDArray[np.int64] | None) -> NDArray[np.float64]:

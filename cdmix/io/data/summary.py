@@ -34,6 +34,11 @@ def summary(reading: Reading) -> Iterator[str]:
         yield f"{intent} holds the state that {target} was meant to take in {counted(intended, 'case')}."
     if strays := list(_stray_words(data)):
         yield f"Read as a state, though it is in one row of a column of numbers: {listed(strays)}."
+    if data.gaps:
+        most = sorted(data.gaps, key=lambda name: (-reading.gaps[name], name))
+        yield f"Kept the cases with a gap in {listed(f'{name} ({reading.gaps[name]:,})' for name in most)}."
+        if 2 * reading.gaps[most[0]] > data.cases:
+            yield f"If {most[0]} is empty wherever no state was intended, give `intent=`."
     if reading.left_out:
         worst = sorted(reading.gaps.keys() - reading.problems.keys(), key=lambda name: (-reading.gaps[name], name))
         gaps = listed(f"{name} ({reading.gaps[name]:,})" for name in worst)
@@ -66,7 +71,7 @@ def _kinds_of_cases(data: Dataset) -> str:
 def _stray_words(data: Dataset) -> Iterator[str]:
     for name in data.columns:
         for code in _words_among_numbers(data.states.get(name, ())):
-            if np.count_nonzero(data.column(name) == code) == 1:
+            if np.count_nonzero(data.recorded(name)[data.measured(name)] == code) == 1:
                 yield f"'{data.states[name][code]}' in {name}"
 
 

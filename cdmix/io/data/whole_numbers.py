@@ -48,6 +48,7 @@ def _thins_out(column: Column) -> bool:
 def sign_of_codes(name: str, values: NDArray[np.floating], columns: Mapping[str, AnyColumn]) -> str | None:
     """Why a column with many whole numbers may not be a measurement, to follow "since"."""
     values = values[:: (step := -(-len(values) // _ROWS_SAMPLED))]
+    values = values[present := ~np.isnan(values)]
     if (values != np.floor(values)).any():
         return None
     if _CODE_NAME.fullmatch(name):
@@ -56,7 +57,7 @@ def sign_of_codes(name: str, values: NDArray[np.floating], columns: Mapping[str,
     if (sizes >= 5).mean() < 0.8 or len(sizes) < 10:  # Amounts have rare extremes, and rare codes cannot be judged.
         return None
     for other, column in islice(columns.items(), _MOST_COMPARED):
-        if other != name and _is_erratic(_ranks(column, step), group, sizes):
+        if other != name and _is_erratic(_ranks(column, step)[present], group, sizes):
             return f"'{other}' depends on it erratically"
     return None
 

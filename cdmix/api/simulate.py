@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cdmix.data.dataset import Dataset
+from cdmix.data.losses import with_losses
 from cdmix.io.networks import load_network
 from cdmix.io.plain import check_plain_output, write_plain
 from cdmix.io.sheets import NUMBER
@@ -22,6 +23,9 @@ def simulate(
     observe: int = 0,
     manipulate: Mapping[Any, int] | Iterable[tuple[Any, int]] = (),
     hide: str | Iterable[str] = (),
+    gaps: float = 0,
+    gap_kind: str = "mcar",
+    select: str | Iterable[str] = (),
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
 ) -> Dataset:
@@ -30,6 +34,9 @@ def simulate(
     `manipulate` pairs each experiment with its number of cases, as in `{"HR": 500, "CO=LOW,TPR": 200}` or
     `[({"CO": "LOW", "TPR": None}, 200)]`. A variable with no state is randomised. In a linear network, a state is
     a number, as in `{"X1=2.5": 100}`.
+
+    `select="Y=no:0.1"` keeps a tenth of the cases that have Y=no, and `"Y>2.5:0.1"` does so for a number. `gaps` is the
+    share of cells then left blank: at random ("mcar"), by other variables' values ("mar"), or by their own ("mnar").
     """
     experiments = list(manipulate.items() if isinstance(manipulate, Mapping) else manipulate)
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in experiments):
@@ -44,6 +51,7 @@ def simulate(
     groups = [(_parsed(what, states) if isinstance(what, str) else what, size) for what, size in experiments]
     hidden = [name for names in ([hide] if isinstance(hide, str) else hide) for name in _parsed(names, states)]
     data = network.draw([((), observe), *groups], hidden, seed)
+    data = with_losses(data, gaps, gap_kind, select, seed)
     if out is not None:
         write_plain(data, Path(out))
     return data

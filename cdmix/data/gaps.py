@@ -72,6 +72,4 @@ def never_together(data: Dataset) -> list[tuple[str, str]]:
 
 def never_together_notes(pairs: list[tuple[str, str]]) -> list[str]:
     named = listed([f"{a} with {b}" for a, b in pairs])
-    return [f"Never measured together, so the data cannot say whether they are directly related: {named}."] * bool(
-        pairs
-    )
+    return [f"Never measured together, so the data cannot say if they are directly related: {named}."] * bool(pairs)

@@ -43,8 +43,8 @@ def plain_blocks(data: Dataset, separator: str = ",") -> Iterator[bytes]:
     yield (separator.join(_cell(name) for name in (*data.columns, *regimes)) + "\n").encode()
     labels: list[Sequence[str] | None] = [*(data.states.get(name) for name in data.columns), *regimes.values()]
     endings = [*[separator] * (len(labels) - 1), "\n"]
-    cells = [None if own is None else _padded(own, ending) for own, ending in zip(labels, endings, strict=True)]
-    codes = [*map(data.column, data.columns), *[data.regime] * len(regimes)]
+    cells = [None if own is None else _padded([*own, ""], ending) for own, ending in zip(labels, endings, strict=True)]
+    codes = [*(_cells_of(data, name) for name in data.columns), *[data.regime] * len(regimes)]
     # Cells of one width can be laid out by NumPy, and the padding then dropped in one pass.
     layout = np.dtype([(str(i), _NUMBER_CELL if column is None else column.dtype) for i, column in enumerate(cells)])
     step = max(256, _BLOCK_BYTES // layout.itemsize)
@@ -54,6 +54,14 @@ def plain_blocks(data: Dataset, separator: str = ",") -> Iterator[bytes]:
             part = code[first : first + step]
             rows[str(i)] = _numbers(part, separator) if column is None else column.take(part)
         yield rows.tobytes().translate(None, _PADDING)
+
+
+def _cells_of(data: Dataset, name: str) -> NDArray[Any]:
+    """A gap is NaN, or the code after the last state's."""
+    if name not in data.gaps:
+        return data.column(name)
+    gap = np.nan if name in data.continuous else np.int64(len(data.states[name]))
+    return np.where(data.gaps[name], gap, data.recorded(name))
 
 
 def _numbers(values: NDArray[np.floating[Any]], ending: str) -> NDArray[np.void]:

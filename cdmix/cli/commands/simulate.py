@@ -1,6 +1,7 @@
 """The command that draws cases from a network."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -17,11 +18,20 @@ from cdmix.runtime.errors import InputError
     help="N cases that set these variables, each at random unless its value is given. Repeat for more experiments.",
 )
 @click.option("--hide", multiple=True, metavar="H,...", help="Leave these variables out of the file.")
+@click.option("--gaps", type=float, default=0, metavar="SHARE", help="Leave this share of the cells blank.")
+@click.option(
+    "--gap-kind",
+    default="mcar",
+    show_default=True,
+    metavar="mcar|mar|mnar",
+    help="Whether a gap depends on nothing, on another variable, or on the missing value.",
+)
+@click.option(
+    "--select", multiple=True, metavar="Y=STATE:P", help="Keep such cases with this chance. Y>2.5:P for a number."
+)
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The random seed.")
 @click.option("-o", "--out", metavar="FILE", help="A .csv or .tsv file, or either with .gz. [default: standard output]")
-def simulate(
-    network: str, observe: int, manipulate: tuple[str, ...], hide: tuple[str, ...], seed: int, out: str | None
-) -> None:
+def simulate(network: str, manipulate: tuple[str, ...], out: str | None, **settings: Any) -> None:
     """Draw observed and experimental cases from a network.
 
     NETWORK is a standard network's name, a BIF or XMLBIF file, a graph whose edges have weights, or the name of a
@@ -38,7 +48,7 @@ def simulate(
     from cdmix.io.plain import plain_blocks
 
     experiments = [_experiment(text) for text in manipulate]
-    data = simulate(network, observe=observe, manipulate=experiments, hide=hide, seed=seed, out=out)
+    data = simulate(network, manipulate=experiments, out=out, **settings)
     if out is None:
         sys.stdout.buffer.writelines(plain_blocks(data))
         sys.stdout.buffer.flush()

@@ -13,6 +13,8 @@ def log_tail(statistic: float, freedom: float) -> float:
     if statistic <= 0 or freedom == 0:
         return 0.0
     a, x = freedom / 2, statistic / 2
+    if freedom == 1 and x < 500:
+        return math.log(math.erfc(math.sqrt(x)))
     log_front = a * math.log(x) - x - math.lgamma(a)
     if x < a + 1:  # The series for the lower tail.
         term = total = 1 / a

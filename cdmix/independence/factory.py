@@ -9,4 +9,11 @@ from cdmix.independence.protocol import IndependenceTest
 
 def independence_test(data: Dataset, model: str, threads: int = 1) -> IndependenceTest:
     """The test that suits the data."""
-    return GSquared(Design.of(quickest_to_count(data), model), threads, observed_first=True)
+    if model == "paper":
+        data.require_discrete("`model='paper'`")
+    design = Design.of(quickest_to_count(data), model)
+    if data.continuous:  # Only the kind that is used is loaded.
+        from cdmix.independence.gaussian.test import PartialCorrelation
+
+        return PartialCorrelation(design, threads)
+    return GSquared(design, threads, observed_first=True)

@@ -57,6 +57,17 @@ def by_type(method: Function) -> Function:
     return cast(Function, call)
 
 
+def for_type(generic: Any, kind: type) -> Callable[[Function], Function]:
+    """Decorate the form of a `singledispatch` function for one class of NamedTuple, in compiled code too."""
+
+    def register(form: Function) -> Function:
+        chosen = wraps(form)(lambda first, *_: form if first.instance_class is kind else None)
+        numba.extending.overload(generic, _OPTIONS, strict=False, inline="always")(chosen)
+        return cast(Function, generic.register(kind, form))
+
+    return register
+
+
 def compiled_as(plain: Callable[..., Any]) -> Callable[[Function], Function]:
     """Decorate the function that stands in for `plain` in compiled code."""
 

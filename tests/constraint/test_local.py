@@ -90,7 +90,7 @@ def assert_same_answers(plain, compiled):
 
 
 def test_compiled_sweeps_agree_with_one_test_at_a_time(alarm, monkeypatch):
-    monkeypatch.setattr("cdmix.independence.g_squared.test._WORTH_THREADS", 0)
+    monkeypatch.setattr("cdmix.independence.compiled.test._WORTH_THREADS", 0)
     rng, answers = random.Random(0), []
     for data in kinds_of_data(alarm):
         sweeps = list(random_sweeps(rng))

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from cdmix.counting.cells import any_row, cross, split
+from cdmix.counting.cells import Index, any_row, cross, split
 from cdmix.counting.dense_table import tabulate
+from cdmix.independence.compiled.kernel import WORK, better_first, better_together, log_p_against
 from cdmix.independence.g_squared.regimes import across_regimes
 from cdmix.independence.g_squared.sparse import sparse_test
 from cdmix.independence.g_squared.tables import one_regime
@@ -15,28 +16,41 @@ from cdmix.independence.g_squared.workspace import (
     NONE,
     ROW,
     START,
-    WORK,
     Workspace,
 )
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.jit import compiled, inner
+from cdmix.runtime.jit import for_type, inner
 
 _SPARSE = 3  # Places in a table for each row, above which it is quicker to visit only the cells that occur.
 
 
-@compiled
-def log_p_block(space: Workspace, xs: Ints, ys: Ints, given: Ints, later: bool, screen: float, out: Floats) -> None:
-    """`log_p_against` for each of `xs`, into rows of `out`. With `later`, only for the sorted `ys` beyond that x."""
-    start = np.int64(0)
-    for i in range(len(xs)):
-        while later and start < len(ys) and ys[start] <= xs[i]:
-            start += 1
-        log_p_against(space, xs[i], ys[start:], given, screen, out[i, start:])
+@for_type(log_p_against, Workspace)
+def _log_p_against(space: Workspace, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
+    _g_squared(space, x, ys, given, screen, out)
+
+
+@for_type(better_first, Workspace)
+def _better_first(space: Workspace, x: int, y: int) -> bool:
+    """It is cheaper to split on the variable with fewer states."""
+    return bool(space.data.sizes[x] < space.data.sizes[y])
+
+
+@for_type(better_together, Workspace)
+def _better_together(space: Workspace, x: int, given: Ints) -> bool:
+    return _splits_into_bits(space.data, x, given)
 
 
 @inner
-def log_p_against(space: Workspace, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
-    """The log p-value of the node x with each of the variables `ys`. One that is above `screen` may come back as 0."""
+def _splits_into_bits(data: Index, x: int, given: Ints) -> bool:
+    """Sharing a split pays while its cells are bit sets. Past that, a table for each variable is quicker."""
+    cells = data.sizes[x]
+    for member in given:
+        cells *= data.sizes[member]
+    return bool(cells <= data.most_bit_cells)
+
+
+@inner
+def _g_squared(space: Workspace, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
     data, cells, family, length = space.data, space.cells, space.family, len(given)
     for i in range(length):
         family[i] = given[i]

@@ -18,7 +18,7 @@ from cdmix.runtime.arrays import Floats, Ints
 NONE = -1
 CONSTANT, EVER_SET, ALWAYS_SET = 1, 2, 4  # The bits of `traits`.
 START, ROW, NEW_COMBINATION, SETS, JOINS = range(5)  # The rows of `groups`.
-MASKED, WORK = 0, 1  # Places in `notes`: what the last mask was filled for, and the nanoseconds spent, roughly.
+MASKED = 0  # The place in `notes` of what the last mask was filled for.
 
 _TABULATED = 2**16
 _REMEMBERED_FREEDOM = 256
@@ -76,6 +76,9 @@ class Workspace(NamedTuple):
         """A workspace on the same data for another thread."""
         facts = self.corrected, self.traits, self.regime, self.control, self.compared, self.scale, self.n_log_n
         return self._around(self.data._replace(masks=self.data.masks[:-1]), self.variables, facts)
+
+    def scoped(self, variable: int, was_set: bool) -> "Workspace":
+        return self._replace(scope=variable, was_set=was_set)
 
     @classmethod
     def _around(

@@ -6,8 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cdmix.independence.g_squared.statistic import log_p_against
-from cdmix.independence.g_squared.workspace import WORK, Workspace
+from cdmix.independence.compiled.kernel import WORK, Space, better_first, log_p_against
 from cdmix.independence.protocol import MOST_GIVEN, MOST_UNTESTABLE, Sepset, SepsetQuery
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner
@@ -81,7 +80,7 @@ def _prepare(queries: Ints, sets: Ints, variables: int, nodes: int) -> int:
 
 
 @compiled
-def advance(space: Workspace, observed: Workspace, batch: Batch, log_alpha: float, clear: float, first: bool) -> None:
+def advance(space: Space, observed: Space, batch: Batch, log_alpha: float, clear: float, first: bool) -> None:
     """Carry the search on for a fraction of a second.
 
     A log p-value below `clear` from the `observed` cases alone stands for the test on all cases, which is far slower.
@@ -106,7 +105,7 @@ def advance(space: Workspace, observed: Workspace, batch: Batch, log_alpha: floa
 
 
 @inner
-def _try_subsets(space: Workspace, observed: Workspace, batch: Batch, enough: float, clear: float, limit: int) -> bool:
+def _try_subsets(space: Space, observed: Space, batch: Batch, enough: float, clear: float, limit: int) -> bool:
     """Test the subsets of one size from one pool, until a log p-value passes `enough`. False if time ran out."""
     cursor, pool, picks = batch.cursor, batch.scratch[0], batch.cursor[_PICKS:]
     query, size = cursor[_QUERY], cursor[_SIZE]
@@ -119,8 +118,7 @@ def _try_subsets(space: Workspace, observed: Workspace, batch: Batch, enough: fl
         min(batch.queries[query, _X], batch.queries[query, _Y]),
         max(batch.queries[query, _X], batch.queries[query, _Y]),
     )
-    # An indicator has to be split on. Otherwise it is cheaper to split on the variable with fewer states.
-    if y >= space.variables or space.data.sizes[y] < space.data.sizes[x]:
+    if y >= space.variables or better_first(space, y, x):  # An indicator has to come first.
         x, y = y, x
     batch.scratch[2, 0] = y
     if not cursor[_UNDER_WAY]:

@@ -11,8 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.independence.g_squared.statistic import log_p_against
-from cdmix.independence.g_squared.workspace import WORK, Workspace
+from cdmix.independence.compiled.kernel import WORK, Space, better_together, log_p_against
 from cdmix.independence.protocol import Sweep, Swept
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner, word
@@ -58,7 +57,7 @@ class SweepBatch(NamedTuple):
 
 
 @compiled
-def advance_sweeps(space: Workspace, observed: Workspace, batch: SweepBatch, log_alpha: float, clear: float) -> None:
+def advance_sweeps(space: Space, observed: Space, batch: SweepBatch, log_alpha: float, clear: float) -> None:
     """Carry the sweeps on for a fraction of a second."""
     cursor, limit = batch.cursor, space.notes[WORK] + observed.notes[WORK] + _SLICE
     while cursor[_SWEEP] < len(batch.sweeps) - 1 and space.notes[WORK] + observed.notes[WORK] < limit:
@@ -71,7 +70,7 @@ def advance_sweeps(space: Workspace, observed: Workspace, batch: SweepBatch, log
             # The test is called from here alone, since each function that calls it takes a second to compile.
             for trial in range(0 if clear > -math.inf else 1, 2):
                 cases = space if trial else observed
-                step = _at_once(cases, sweep[_X], given, count)
+                step = max(count, 1) if better_together(cases, sweep[_X], given) else 1
                 for i in range(0, count, step):
                     ys, log_ps = batch.scratch[0, i : i + step], batch.log_ps[i : i + step]
                     log_p_against(cases, sweep[_X], ys, given, np.float64(0), log_ps)
@@ -91,15 +90,6 @@ def _gather(batch: SweepBatch, sweep: Ints, other: int) -> int:
             batch.scratch[0, count], batch.scratch[1, count] = batch.variables[place], place
             count += 1
     return count
-
-
-@inner
-def _at_once(space: Workspace, x: int, given: Ints, count: int) -> int:
-    """Sharing a split pays while its cells are bit sets. Past that, a table for each variable is quicker."""
-    cells = space.data.sizes[x]
-    for member in given:
-        cells *= space.data.sizes[member]
-    return 1 if cells > space.data.most_bit_cells else max(count, 1)
 
 
 @inner

@@ -1,0 +1,1 @@
+"""What the compiled tests share: searching through conditioning sets, in threads."""

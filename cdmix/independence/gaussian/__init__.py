@@ -1,0 +1,1 @@
+"""The test for continuous and mixed data: partial correlation within regimes."""

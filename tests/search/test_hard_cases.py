@@ -1,0 +1,156 @@
+"""Ordinary experiments that break the paper's assumptions. A false claim may pass 0.9 in one seed of twenty."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cdmix
+
+
+def coins(rng, chance, size=None):
+    return (rng.random(size or len(chance)) < chance).astype(int)
+
+
+def results(make, seeds=20, **options):
+    """Each seed's posterior and graph."""
+    samples = [cdmix.read(make(np.random.default_rng(seed)), **options) for seed in range(seeds)]
+    return [(cdmix.posterior(data, jobs=1), cdmix.learn(data, jobs=1)) for data in samples]
+
+
+def claims(found, a, b, least=0.9):
+    return sum(posterior.arcs.loc[a, b] > least for posterior, _ in found)
+
+
+def learned(found, a, b):
+    return sum((a, b, "->") in graph.edges for _, graph in found)
+
+
+@pytest.mark.parametrize(("states", "rows"), [(2, 1000), (3, 1000), (5, 1000), (10, 300)])
+def test_noise_has_no_edges(states, rows):
+    found = results(lambda rng: pd.DataFrame(rng.integers(states, size=(rows, 10))).astype(str).radd("s"), seeds=5)
+    assert max(posterior.arcs.max(axis=None) for posterior, _ in found) < 0.9
+    assert sum(len(graph.edges) for _, graph in found) <= 1
+
+
+def test_many_states_do_not_reverse_a_randomised_cause():
+    def make(rng):
+        x, noise = rng.integers(200, size=20_000), rng.integers(200, size=(2, 20_000))
+        y = np.where(coins(rng, 0.7, 20_000), x, noise[0])
+        z = coins(rng, 0.2 + 0.6 * (y % 2))
+        w = np.where(coins(rng, 0.6, 20_000), (x + z) % 200, noise[1])
+        frame = pd.DataFrame({"X": x, "Y": y, "Z": z, "W": w}).astype(str).radd("s")
+        return frame.assign(manipulated=np.where(np.arange(20_000) < 5000, "X", ""))
+
+    ((posterior, graph),) = results(make, seeds=1)
+    assert set(map(str, graph.edges)) == {"X -> Y", "Y -> Z", "X -> W", "Z -> W"}
+    assert posterior.arcs.loc["X", "Y"] > 0.99
+    assert not graph.shifts
+
+
+def test_effects_of_the_outcome_do_not_hide_a_trial():
+    def make(rng):
+        y = np.r_[np.arange(1000) < 380, np.arange(1000) < 290].astype(int)
+        later = {f"c{i}": coins(rng, 0.2 + 0.4 * y) for i in range(12)}
+        return pd.DataFrame({"T": np.repeat([0, 1], 1000), "Y": y, **later, "manipulated": "T"})
+
+    found = results(make, seeds=1)
+    assert claims(found, "T", "Y") == learned(found, "T", "Y") == 1
+    assert not found[0][0].arcs["T"].any()
+
+
+@pytest.mark.parametrize("efficiency", [0.3, 0.5, 0.9, 1])
+def test_a_knockdown_that_partly_works_reverses_nothing(efficiency):
+    def make(rng):
+        tried, tf = np.arange(2000) >= 1000, coins(rng, 0.5, 2000)
+        g = coins(rng, 0.1 + 0.8 * tf) * (1 - tried * coins(rng, efficiency, 2000))
+        return pd.DataFrame({"TF": tf, "G": g, "H": coins(rng, 0.1 + 0.8 * g), "manipulated": np.where(tried, "G", "")})
+
+    found = results(make)
+    assert claims(found, "G", "TF") <= 1
+    assert min(claims(found, "TF", "G"), learned(found, "TF", "G"), claims(found, "G", "H")) >= 18
+
+
+@pytest.mark.parametrize("treated", [0, 0.1, 0.5])
+@pytest.mark.parametrize("effect", [0, 0.15])
+def test_a_trial_in_another_population_is_its_own_control(treated, effect):
+    def make(rng):
+        trial = np.arange(6000) >= 5000
+        x = coins(rng, np.where(trial, 0.5, treated))
+        y = coins(rng, np.where(trial, 0.3, 0.2) + effect * x)
+        return pd.DataFrame({"X": x, "Y": y, "manipulated": np.where(trial, "X", "")})
+
+    found = results(make)
+    assert claims(found, "X", "Y") >= 18 if effect else claims(found, "X", "Y") <= 1
+    assert claims(found, "Y", "X") <= 1
+    assert sum(graph.shifts == {"set X": ["Y"]} for _, graph in found) >= 15
+
+
+@pytest.mark.parametrize("shifted", ["one knockdown", "every knockdown", "declared batches"])
+def test_off_target_effects_and_batches_are_shifts(shifted):
+    def make(rng):
+        regime = np.repeat([0, 0, 1, 2, 3], 800)
+        genes = {name: coins(rng, 0.6, 4000) * (regime != i) for i, name in enumerate("ABC", 1)}
+        raised = {"one knockdown": [0, 0.3, 0, 0], "every knockdown": [0, 0.3, 0.3, 0.3]}.get(
+            shifted, [0, 0.4, -0.2, 0.2]
+        )
+        others = {name: coins(rng, 0.3 + np.take(raised, regime)) for name in "UVW"}
+        frame = pd.DataFrame({**genes, **others, "Y": coins(rng, 0.2 + 0.5 * genes["A"])})
+        return frame.assign(manipulated=np.take(["", *"ABC"], regime), plate=regime)
+
+    found = results(make, 5, **{"batch" if shifted == "declared batches" else "ignore": "plate"})
+    assert sum(graph.edges == (("A", "Y", "->"),) for _, graph in found) >= 4
+    assert all(next(iter(graph.shifts.values())) == ["U", "V", "W"] for _, graph in found)
+
+
+def test_unknown_targets_are_found_and_orient_their_edges():
+    rng, drug = np.random.default_rng(0), np.arange(4000) >= 2000
+    a = coins(rng, 0.5, 4000)
+    b = coins(rng, np.where(drug, 0.1 + 0.2 * a, 0.2 + 0.6 * a))
+    frame = pd.DataFrame({"A": a, "B": b, "C": coins(rng, 0.2 + 0.6 * b), "well": np.where(drug, "drug", "none")})
+    graph = cdmix.learn(frame, manipulated="well", conditions={"drug": "unknown"})
+    assert (list(map(str, graph.edges)), graph.shifts) == (["A -> B", "B -> C"], {"drug": ["B"]})
+
+
+@pytest.mark.parametrize("effect", [0, 0.1])
+def test_poor_compliance_is_judged_by_assignment(effect):
+    def make(rng):
+        z, u = coins(rng, 0.5, 4000), coins(rng, 0.5, 4000)
+        x = z * coins(rng, 0.3 + 0.6 * u)
+        return pd.DataFrame({"Z": z, "X": x, "Y": coins(rng, 0.2 + 0.4 * u + effect * x)})
+
+    found = results(make, intent="Z=X")
+    assert claims(found, "Y", "X", least=0) == 0
+    assert learned(found, "X", "Y") >= 18 if effect else claims(found, "X", "Y") <= 1
+
+
+def test_effects_that_add_up_need_no_full_table():
+    def make(rng):
+        causes, t = rng.integers(2, size=(5, 2000)), coins(rng, 0.5, 2000)
+        y = coins(rng, 1 / (1 + np.exp(0.7 - (causes - 0.5).sum(axis=0) + 0.5 * t)))
+        return pd.DataFrame({**dict(zip("ABCDE", causes, strict=True)), "T": t, "Y": y, "manipulated": "T"})
+
+    found = results(make, seeds=10)
+    assert learned(found, "T", "Y") >= 9
+    assert sum(learned(found, name, "Y") for name in "ABCDE") >= 48
+
+
+def test_weak_effects_of_one_cause_are_not_taken_for_its_causes():
+    def make(rng):
+        y = coins(rng, 0.5, 2000)
+        return pd.DataFrame({"Y": y, **{name: coins(rng, 0.44 + 0.12 * y) for name in "ABCDE"}})
+
+    found = results(make, seeds=10)
+    assert sum(claims(found, name, "Y") for name in "ABCDE") <= 2
+
+
+def test_the_real_trials(shared):
+    trials = shared / "data/trials"
+    paths = cdmix.posterior(trials / "lalonde.csv.gz", discretize=3).paths.loc["treat"]
+    assert paths.drop("re78").max() < 0.5
+    graph = cdmix.learn(trials / "vitamin_a_counts.csv", counts="freq", intent="z=x")
+    assert list(map(str, graph.edges)) == ["x -> y", "z -> x"]
+
+
+def test_most_of_the_validated_sachs_arcs_are_kept(shared):
+    graph = cdmix.learn(shared / "data/sachs/sachs.interventional.txt", manipulated="INT")
+    assert len(set(graph.edges) & set(cdmix.read_graph(shared / "data/sachs/sachs_validated17.csv").edges)) >= 14

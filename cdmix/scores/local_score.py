@@ -62,6 +62,14 @@ def score_toggles(scorer: Scorer, child: int, parents: Ints, candidates: Ints, o
     return score
 
 
+class Toggles(NamedTuple):
+    """What `score_toggles` gave for every child of a DAG. A score of NaN marks a child that is out of date."""
+
+    candidates: Ints  # Each child's, end to end.
+    scores: Floats
+    gains: Floats
+
+
 def grid_scale(cases: int) -> float:
     """Terms are multiples of one over this."""
     largest_sum = 4 * (cases + 1) * (math.log(cases + 2) + 64)
@@ -75,6 +83,7 @@ class LocalScore(ABC):
         self.variables, self.cases, self.cost = len(prior.kind), cases, cost
         self.prior = prior.rounded(grid_scale(cases))
         self.start: list[list[int]] | None = None  # A good DAG to search from, as each variable's parents.
+        self.at_start: Toggles | None = None
         self.notes: list[str] = []  # Sentences to show with any result.
 
     @abstractmethod
@@ -94,9 +103,13 @@ class LocalScore(ABC):
         """Each (variable, regime) in which, given its parents, a variable works differently without being a target."""
         return []
 
-    def scorer(self) -> Scorer:
-        likelihood = self.likelihood()
+    def scorer(self, likelihood: Likelihood | None = None) -> Scorer:
+        likelihood = likelihood or self.likelihood()
         return Scorer(likelihood, self.prior, likelihood.work, self.cost)
+
+    def scorers(self, threads: int) -> list[Scorer]:
+        """One for each thread, for use until the next call."""
+        return [self.scorer() for _ in range(threads)]
 
     def families(self, parents: Sequence[Sequence[int]]) -> list[float]:
         """The log score of each variable, given its parents."""

@@ -1,9 +1,10 @@
 """Whether more of a parent means more of its child, or less, while the other parents stay the same."""
 
-from collections.abc import Mapping, Sequence
+from collections import UserDict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import NamedTuple
+from functools import cache, cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,7 @@ _SCALES = (
 _CASES_CONSULTED = 3000, 200_000  # The second only for the arcs that the first leaves in doubt.
 _CLEAR = 2.5  # Standard errors.
 _MOST_STATES = 20
+_MOST_KEPT = 10**7  # Cells of data that a graph may keep alive for the sake of its signs.
 
 
 def signed(graph: Graph, data: Dataset) -> Graph:
@@ -35,7 +37,23 @@ def signed(graph: Graph, data: Dataset) -> Graph:
     for first, second, type in graph.edges:
         if type == "--":  # Either end may be the cause, and the sign is much the same whichever is.
             parents[second].append(first)
-    return replace(graph, signs=_signs(data, parents))
+    if data.rows * len(data.variables) > _MOST_KEPT:
+        return replace(graph, signs=_signs(data, parents))
+    return replace(graph, signs=_Later(partial(_signs, data, parents)))
+
+
+class _Later(UserDict[frozenset[str], str]):
+    """Signs that are found when first read. On small data they take longer than a search, and often nobody asks."""
+
+    def __init__(self, find: Callable[[], dict[frozenset[str], str]]) -> None:
+        self._find = find
+
+    @cached_property
+    def data(self) -> dict[frozenset[str], str]:  # type: ignore[override]
+        return self._find()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (self.data,)
 
 
 def _signs(data: Dataset, parents: Mapping[str, Sequence[str]]) -> dict[frozenset[str], str]:

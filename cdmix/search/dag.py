@@ -30,7 +30,10 @@ class Dag(NamedTuple):
         return cls(parents, length, present, ancestors, np.ones(size, bool), np.zeros(1, np.int64), *scratch)
 
     def lists(self) -> Parents:
-        return [sorted(row[:length].tolist()) for row, length in zip(self.parents, self.length, strict=True)]
+        return [
+            sorted(row[:length])
+            for row, length in zip(self.parents[:, : self.length.max()].tolist(), self.length.tolist(), strict=True)
+        ]
 
 
 @inner

@@ -16,7 +16,7 @@ from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner
 from cdmix.runtime.random_bits import scrambled
 from cdmix.runtime.threads import in_threads
-from cdmix.scores.local_score import LocalScore, Scorer, score_toggles
+from cdmix.scores.local_score import LocalScore, Scorer, Toggles, score_toggles
 from cdmix.search.dag import Dag, can_reverse, is_ancestor, toggle
 from cdmix.search.space import Parents, ScoredDag, Space, entry_of
 
@@ -52,11 +52,8 @@ def greedy_search(
 
     No restart begins once the first thread has done `budget` of the scorer's units of work.
     """
-    scorers = [score.scorer() for _ in range(settings.threads)]
-    dag, climb, rng = Dag.empty(space), _Climb.of(space, tabu), np.random.default_rng(settings.seed)
-    _change(dag, space, np.array([(*arc, False) for arc in settings.constraints.required], np.int64).reshape(-1, 3))
-    if score.start:
-        _restore(dag, space, score.start)
+    scorers, rng = score.scorers(settings.threads), np.random.default_rng(settings.seed)
+    dag, climb = _at_start(score, space, settings, tabu)
     best = ScoredDag([], -np.inf)
     for restart in range(settings.restarts + 1):
         if restart:
@@ -70,12 +67,30 @@ def greedy_search(
     return best
 
 
+def climb_start(score: LocalScore, space: Space, settings: Settings) -> Parents:
+    """Move the score's start to the top of its hill."""
+    dag, climb = _at_start(score, space, settings, 0)
+    _climb_to_top(dag, space, climb, score.scorers(settings.threads), lambda: None)
+    score.start, score.at_start = dag.lists(), Toggles(space.candidates, climb.scores, climb.gains)
+    return score.start
+
+
+def _at_start(score: LocalScore, space: Space, settings: Settings, tabu: int) -> tuple[Dag, _Climb]:
+    dag, climb = Dag.empty(space), _Climb.of(space, tabu)
+    arcs = sorted(_arcs(score.start)) if score.start else settings.constraints.required
+    _change(dag, space, np.array([(*arc, False) for arc in arcs], np.int64).reshape(-1, 3))
+    if (known := score.at_start) and known.candidates is space.candidates:
+        climb.scores[:], climb.gains[:], dag.changed[:] = known.scores, known.gains, np.isnan(known.scores)
+        climb.largest_gain[:] = np.maximum.reduceat(np.append(known.gains, -np.inf), space.start[:-1])
+    return dag, climb
+
+
 def without_weak_arcs(score: LocalScore, space: Space, best: ScoredDag) -> ScoredDag:
     """A graph at least as good as `best`, from climbs that start without its weakest arcs.
 
     A chance arc can close a long path, and so bar a much stronger arc far away, which would now make a cycle.
     """
-    scorers, dag, climb = [score.scorer()], Dag.empty(space), _Climb.of(space, TABU_LENGTH)
+    scorers, dag, climb = score.scorers(1), Dag.empty(space), _Climb.of(space, TABU_LENGTH)
     for share in _SHARES_CUT:
         _restore(dag, space, best.parents)
         _rescore_in_threads(dag, space, climb, scorers)

@@ -1,17 +1,14 @@
 """The one place that chooses a score."""
 
-from dataclasses import replace
-
 from cdmix.constraint.settings import Settings
 from cdmix.counting.expansion import quickest_to_count
 from cdmix.data.dataset import Dataset
-from cdmix.runtime.progress import no_progress
 from cdmix.scores.bdeu import BDeu
 from cdmix.scores.local_score import LocalScore
 from cdmix.scores.quotient import QuotientDirichlet
 from cdmix.scores.structure_prior import StructurePrior
 from cdmix.scores.tables import TableScore
-from cdmix.search.greedy import greedy_search
+from cdmix.search.greedy import climb_start
 from cdmix.search.space import Space
 
 _MOST_ROUNDS = 5
@@ -39,9 +36,9 @@ def widened(score: LocalScore, settings: Settings, space: Space | None) -> Local
 
     To weigh every shift and every additive family for every set of parents would cost far more than the search.
     """
-    space, quick = space or Space.of(settings.constraints), replace(settings, restarts=0, progress=no_progress)
+    space = space or Space.of(settings.constraints)
+    candidates = space.by_child()
     for _ in range(_MOST_ROUNDS):
-        score.start = greedy_search(score, space, quick).parents
-        if not score.widen(score.start, space.by_child()):
+        if not score.widen(climb_start(score, space, settings), candidates):
             break
     return score

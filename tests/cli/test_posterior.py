@@ -58,7 +58,7 @@ def test_the_text_shows_arcs_indirect_causes_and_the_limit_on_parents(command, c
 def test_several_values_of_ess_show_the_conclusions_that_they_change(command):
     frame = pd.DataFrame({"X": [0, 0, 1, 1], "Y": [0, 1, 0, 1], "n": [32, 18, 18, 32], "manipulated": "X"})
     frame.to_csv("trial.csv", index=False)
-    words = "posterior", "trial.csv", "--counts", "n", "--ess"
+    words = "posterior", "trial.csv", "--counts", "n", "--model", "paper", "--ess"
     alone = [json.loads(command(*words, ess, "--json").stdout)["arcs"]["X"]["Y"] for ess in (0.01, 10)]
     assert alone[0] < 0.5 < alone[1]
     changes = json.loads(command(*words, "0.01,10", "--json").stdout)["sensitivity"]
@@ -160,7 +160,16 @@ def test_bad_options_are_refused_before_any_result(command, chain, words, messag
 
 
 @pytest.mark.parametrize(
-    "settings", [{"method": "exakt"}, {"structure_prior": None}, {"ess": []}, {"ess": "1"}, {"seed": -1}, {"jobs": 0}]
+    "settings",
+    [
+        {"method": "exakt"},
+        {"structure_prior": "thin"},
+        {"model": "papper"},
+        {"ess": []},
+        {"ess": "1"},
+        {"seed": -1},
+        {"jobs": 0},
+    ],
 )
 def test_bad_keywords_are_refused(settings):
     with pytest.raises(InputError):

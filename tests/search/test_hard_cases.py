@@ -131,7 +131,8 @@ def test_effects_that_add_up_need_no_full_table():
 
     found = results(make, seeds=10)
     assert learned(found, "T", "Y") >= 9
-    assert sum(learned(found, name, "Y") for name in "ABCDE") >= 48
+    assert all(len(graph.edges) == 6 and all("Y" in edge for edge in graph.edges) for _, graph in found)
+    assert sum(claims(found, "Y", name) for name in "ABCDE") == 0
 
 
 def test_weak_effects_of_one_cause_are_not_taken_for_its_causes():

@@ -17,7 +17,8 @@ from cdmix.scores.terms import Terms, cell_term, slot_for, table_term
 
 MOST_ADDITIVE = 12  # The variables that may be a child's additive parents.
 _MOST_CELLS = 2**17
-_MOST_SWEEPS = 20
+_CHECKS = 3, 6, 12, 20  # The sweeps after which a fit is given up, if it seems hopeless.
+_HOPE = 10  # Times the last sweep's misfit, which is more than further sweeps would gain.
 _MISFIT = 0.05  # Of the margins, as a chi-square. Fitting ends below this.
 _CASES_A_PARAMETER = 5
 
@@ -37,7 +38,7 @@ class Regression(NamedTuple):
 
 @inner
 def additive_score(tables: Tables, space: Regression, child: int, parents: Ints, masks: Ints, rival: float) -> float:
-    """The log score, or -inf if it cannot beat `rival`. Each of `masks` holds cases with an intercept of their own."""
+    """The log score, or less if it cannot beat `rival`. Each of `masks` has an intercept of its own."""
     states, factors = tables.data.sizes[child], len(parents) + (len(masks) > 1)
     space.first_level[0] = 0
     for j in range(factors):
@@ -62,8 +63,18 @@ def additive_score(tables: Tables, space: Regression, child: int, parents: Ints,
         price += _price(tables.terms, observed[space.first_level[j] : space.first_level[j + 1]], states)
     if _log_likelihood(counts, counts, totals, rows, states) - price <= rival:
         return -math.inf
-    tables.work[0] += 5 * _fit(space, rows, factors, states) * rows * factors * states
-    return _log_likelihood(counts, fitted, totals, rows, states) - price
+    for row in range(rows):
+        for state in range(states):
+            fitted[row * states + state] = totals[row] / states
+    score = -math.inf
+    for sweep in range(1, _CHECKS[-1] + 1):
+        misfit = _sweep(space, rows, factors, states)
+        tables.work[0] += 5 * rows * factors * states
+        if misfit < _MISFIT or sweep in _CHECKS:
+            score = _log_likelihood(counts, fitted, totals, rows, states) - price
+            if misfit < _MISFIT or score + _HOPE * misfit < rival:
+                break
+    return score
 
 
 @inner
@@ -118,38 +129,26 @@ def _log_likelihood(counts: Floats, fitted: Floats, totals: Floats, rows: int, s
 
 
 @inner
-def _fit(space: Regression, rows: int, factors: int, states: int) -> int:
-    """Scale the fitted counts to each factor's margin in turn, and to the rows' totals. Returns the sweeps made."""
-    fitted, observed, ratio, totals, width = (
-        space.table[1],
-        space.table[2],
-        space.table[3],
-        space.table[4],
-        np.uint64(states),
-    )
-    for row in range(rows):
-        for state in range(states):
-            fitted[row * states + state] = totals[row] / states
-    for sweep in range(_MOST_SWEEPS):
-        misfit = 0.0
-        for j in range(factors):
-            levels = space.levels[j]
-            for place in range(space.first_level[j], space.first_level[j + 1]):
-                ratio[place] = 1e-100
-            for row in range(np.uint64(rows)):  # Unsigned places spare numba its test for negative ones.
-                for state in range(width):
-                    ratio[np.uint64(levels[row]) + state] += fitted[row * width + state]
-            for place in range(space.first_level[j], space.first_level[j + 1]):
-                misfit += (observed[place] - ratio[place]) ** 2 / ratio[place]
-                ratio[place] = observed[place] / ratio[place]
-            for row in range(np.uint64(rows)):
-                total = 0.0
-                for state in range(width):
-                    fitted[row * width + state] *= ratio[np.uint64(levels[row]) + state]
-                    total += fitted[row * width + state]
-                scale = totals[row] / total
-                for state in range(width):
-                    fitted[row * width + state] *= scale
-        if misfit < _MISFIT:
-            return sweep + 1
-    return _MOST_SWEEPS
+def _sweep(space: Regression, rows: int, factors: int, states: int) -> float:
+    """Scale the fitted counts to each factor's margin in turn, and to the rows' totals. Returns the misfit met."""
+    fitted, observed, ratio, totals = space.table[1], space.table[2], space.table[3], space.table[4]
+    misfit, width = 0.0, np.uint64(states)  # Unsigned places spare numba its test for negative ones.
+    for j in range(factors):
+        levels = space.levels[j]
+        for place in range(space.first_level[j], space.first_level[j + 1]):
+            ratio[place] = 1e-100
+        for row in range(np.uint64(rows)):
+            for state in range(width):
+                ratio[np.uint64(levels[row]) + state] += fitted[row * width + state]
+        for place in range(space.first_level[j], space.first_level[j + 1]):
+            misfit += (observed[place] - ratio[place]) ** 2 / ratio[place]
+            ratio[place] = observed[place] / ratio[place]
+        for row in range(np.uint64(rows)):
+            total = 0.0
+            for state in range(width):
+                fitted[row * width + state] *= ratio[np.uint64(levels[row]) + state]
+                total += fitted[row * width + state]
+            scale = totals[row] / total
+            for state in range(width):
+                fitted[row * width + state] *= scale
+    return misfit

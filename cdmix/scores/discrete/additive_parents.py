@@ -3,15 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from graphlib import TopologicalSorter
 
 import numpy as np
 
 from cdmix.counting.cells import cross
+from cdmix.graphs.traversal import reachable
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, word
 from cdmix.scores.discrete.additive import MOST_ADDITIVE
 from cdmix.scores.tables import Tables, split_family
+
+_SHARED = 2  # Two variables with more neighbours in common than this are admitted.
 
 
 class AdditiveParents:
@@ -19,6 +21,7 @@ class AdditiveParents:
 
     def __init__(self, variables: int, treatments: frozenset[int]) -> None:
         self.members: list[list[int]] = [[] for _ in range(variables)]
+        self._owed: list[tuple[int, int]] = []
         self._treatments = treatments
         self._seen: dict[int, Sequence[int]] = {}
 
@@ -32,23 +35,26 @@ class AdditiveParents:
         for child, parents in enumerate(dag):
             for parent in parents:
                 neighbours[parent].append(child)
-        below = descendants(dag)
+        children, least = [others[len(dag[i]) :] for i, others in enumerate(neighbours)], math.log(len(dag))
         for child, parents in enumerate(dag):
             wanted = neighbours[child]
             if self._seen.get(child) != parents:
                 self._seen[child], gains = parents, np.empty(len(candidates[child]))
                 common_effects(tables, bases[child], child, np.array(parents, np.int64), candidates[child], gains)
-                likely = np.flatnonzero(gains > math.log(len(dag)))
-                ranked = candidates[child][likely[np.argsort(-gains[likely], kind="stable")]].tolist()
-                further = [other for other in ranked if not below[child] >> other & 1]
-                news |= self._admit(child, [*parents, *self._treatments.intersection(further), *wanted, *further])
-                # Shared causes can mask an arc altogether.
-                shared = Counter(other for neighbour in wanted for other in neighbours[neighbour])
-                wanted = [other for other, count in shared.most_common() if count > 2 and other != child]
+                ranked = sorted(
+                    zip((-gains[gains > least]).tolist(), candidates[child][gains > least].tolist(), strict=True)
+                )
+                below = reachable([child], children.__getitem__) if ranked else set()
+                further = [other for _, other in ranked if other not in below]
+                self._admit(child, [*parents, *self._treatments.intersection(further), *wanted])
+                news |= self._admit(child, further)
+                if len(wanted) > _SHARED:  # Shared causes can mask an arc altogether.
+                    shared = Counter(other for neighbour in wanted for other in neighbours[neighbour])
+                    wanted = [other for other, count in shared.most_common() if count > _SHARED and other != child]
             self._admit(child, wanted)
-        for child, members in enumerate(self.members):
-            for member in members:  # An arc that could be additive only one way round would seem to have a direction.
-                self._admit(member, [child])
+        while self._owed:  # An arc that could be additive only one way round would seem to have a direction.
+            child, other = self._owed.pop()
+            self._admit(child, [other])
         return news
 
     def _admit(self, child: int, wanted: Sequence[int]) -> bool:
@@ -56,16 +62,8 @@ class AdditiveParents:
         for other in wanted:
             if other not in members and len(members) < MOST_ADDITIVE:
                 members.append(other)
+                self._owed.append((other, child))
         return len(members) > before
-
-
-def descendants(dag: Sequence[Sequence[int]]) -> list[int]:
-    """Each variable's, as the bits of an integer."""
-    below = [0] * len(dag)
-    for child in reversed(list(TopologicalSorter(dict(enumerate(dag))).static_order())):
-        for parent in dag[child]:
-            below[parent] |= below[child] | 1 << child
-    return below
 
 
 @compiled

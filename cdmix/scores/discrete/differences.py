@@ -7,7 +7,9 @@ import numpy as np
 
 from cdmix.counting.tables import regime_family_counts
 from cdmix.data.dataset import Dataset
-from cdmix.runtime.arrays import Floats, Mask
+from cdmix.independence.chi_square import log_tail
+from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.runtime.jit import compiled, inner
 
 _REPORTED = 0.002  # The level at which a shift is said to be there, shared among all the variables and regimes.
 
@@ -35,51 +37,65 @@ def differing(data: Dataset, child: int, parents: Sequence[int], compared: Mask,
     found = np.zeros(len(compared), dtype=bool)
     if compared.sum() < 2:
         return found
-    counts = regime_family_counts(data, child, parents).astype(float)
-    largest = np.where(compared, counts.sum(axis=(1, 2)), -1).argmax()
-    while len(left := np.flatnonzero(compared & ~found)) > 1:
-        surprise = np.where(left == largest, 0, _surprise(counts[left]))
+    counts = regime_family_counts(data, child, parents)
+    largest = np.where(compared, np.einsum("ijk->i", counts), -1).argmax()
+    while True:
+        surprise = _surprise(counts, compared & ~found)
+        surprise[largest] = 0
         if surprise.max() <= -math.log(level):
-            break
-        found[left[surprise > max(-math.log(level), surprise.max() / 2)]] = True
-    return found
+            return found
+        found |= surprise > max(-math.log(level), surprise.max() / 2)
+
+
+def _surprise(counts: Ints, compared: Mask) -> Floats:
+    out = np.empty(len(counts))
+    _surprises(counts, compared, counts[compared].sum(axis=0), np.empty((2, counts.shape[2])), out)
+    return out
 
 
 def dependent_within(data: Dataset, child: int, parent: int, regime: int, level: float) -> bool:
     """Whether the two are associated in the regime's own cases."""
     table = regime_family_counts(data, child, [parent])[regime]
-    return bool(_surprise(table[:, None].astype(float)).max() > -math.log(level))
+    return bool(_surprise(table[:, None].copy(), np.ones(len(table), dtype=bool)).max() > -math.log(level))
 
 
-def _surprise(counts: Floats) -> Floats:
-    """For each regime of [regime, parents' state, state], about -log p from the better of two G² tests.
+@compiled
+def _surprises(counts: Ints, compared: Mask, pooled: Ints, sums: Floats, out: Floats) -> None:
+    """For each compared regime of [regime, parents' state, state], -log p from the better of two tests.
 
-    One looks for a change that is the same in every row of the table, and the other for any change.
+    One looks for a change that is the same in every row of the table, and the other for any change. That one takes
+    the lesser of two statistics, since G² runs high in sparse tables, and Pearson's where a state is rare.
     """
-    pooled, cases = counts.sum(axis=0), counts.sum(axis=2, keepdims=True)
-    totals = np.maximum(pooled.sum(axis=1, keepdims=True), 1)
-    shares, rest = pooled / totals, 1 - cases / totals
-    expected = cases * shares
-    freedom = (((cases > 0) & (rest > 0))[..., 0] * (np.count_nonzero(pooled, axis=1) - 1)).sum(axis=1)
-    anywhere = _half_g(counts, expected) + _half_g(pooled - counts, pooled - expected)
-    # G² runs high in sparse tables, where Pearson's statistic has the right mean. That has long tails where G² has not.
-    pearson = (counts - expected) ** 2 / np.maximum(expected * rest, 1e-300) * (1 - 1 / totals) * (rest > 0)
-    anywhere = np.minimum(anywhere, pearson.sum(axis=(1, 2)) / 2)
-    # Where a regime has most of a row's cases, it pulls the expected counts towards its own.
-    pull = (cases * rest).sum(axis=(1, 2)) / np.maximum(cases.sum(axis=(1, 2)), 1)
-    everywhere = _half_g(counts.sum(axis=1), expected.sum(axis=1)) / np.maximum(pull, 1e-9)
-    states = np.count_nonzero(pooled.sum(axis=0))
-    return np.maximum(_log_tail(anywhere, freedom), _log_tail(everywhere, np.minimum(freedom, states - 1)))
+    regimes, rows, states = counts.shape
+    for regime in range(regimes):
+        half = pearson = freedom = pull = size = 0.0
+        for state in range(states):
+            sums[0, state] = sums[1, state] = 0
+        for row in range(rows if compared[regime] else 0):
+            cases = total = 0
+            for state in range(states):
+                cases, total = cases + counts[regime, row, state], total + pooled[row, state]
+            share = cases / max(total, 1)
+            for state in range(states if 0 < cases < total else 0):
+                everyone = pooled[row, state]
+                if everyone:
+                    seen, expected = counts[regime, row, state], share * everyone
+                    half += _log_ratio(seen, expected) + _log_ratio(everyone - seen, everyone - expected)
+                    pearson += (seen - expected) ** 2 / (expected * (1 - share)) * (1 - 1 / total)
+                    sums[0, state], sums[1, state], freedom = (
+                        sums[0, state] + seen,
+                        sums[1, state] + expected,
+                        freedom + 1,
+                    )
+            if 0 < cases < total:  # With most of a row's cases, a regime pulls the expected counts towards its own.
+                freedom, pull, size = freedom - 1, pull + cases * (1 - share), size + cases
+        common, occurring = 0.0, 0
+        for state in range(states):
+            common, occurring = common + _log_ratio(sums[0, state], sums[1, state]), occurring + (sums[1, state] > 0)
+        anywhere = log_tail(min(2 * half, pearson), freedom)
+        out[regime] = -min(anywhere, log_tail(2 * common * size / pull, occurring - 1.0)) if freedom else 0
 
 
-def _half_g(counts: Floats, expected: Floats) -> Floats:
-    logs = np.log(np.maximum(counts, 1) / np.maximum(expected, 1e-300))
-    return np.asarray((counts * logs).reshape(len(counts), -1).sum(axis=1))
-
-
-def _log_tail(half: Floats, freedom: Floats) -> Floats:
-    """-log P(chi-square > 2 half), by Chernoff's bound with the first term of its correction."""
-    mean = np.maximum(freedom / 2, 0.25)
-    ratio = np.maximum(half / mean, 1)
-    bound = mean * (ratio - 1 - np.log(ratio))
-    return np.asarray((bound + np.log1p(np.sqrt(2 * np.pi * mean) * (ratio - 1))) * (freedom > 0))
+@inner
+def _log_ratio(seen: float, expected: float) -> float:
+    return seen * math.log(seen / expected) if seen else 0.0

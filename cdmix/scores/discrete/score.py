@@ -20,7 +20,7 @@ from cdmix.scores.discrete.families import BASE, Families, part_score
 from cdmix.scores.discrete.manipulations import varied_manipulations
 from cdmix.scores.discrete.suspects import Suspects
 from cdmix.scores.formula import Formula
-from cdmix.scores.local_score import Likelihood, grid_scale, subsets_by_toggles
+from cdmix.scores.local_score import Likelihood, Scorer, grid_scale, subsets_by_toggles
 from cdmix.scores.structure_prior import StructurePrior
 from cdmix.scores.tables import Tables, TableScore
 
@@ -50,20 +50,30 @@ class DiscreteScore(TableScore):
         self.suspects = Suspects(self.data, self.natural, self.manipulations, treatments)
         self.additive = AdditiveParents(self.variables, treatments)
         self._weigh_assignments([[] for _ in data.variables])
+        self._workspace = Tables.of(self.index, formula, self.cases), Regression.of()  # Its tables take time to fill.
         self._lay_out()
 
     def likelihood(self) -> Likelihood:
-        tables = Tables.of(self._index, self.formula, self.cases)
-        scratch = np.empty(MOST_ADDITIVE + 1, np.int64), np.empty((5, self.variables + 1))
-        return Families(tables, Regression.of(), *self._layout, self.additive.padded(), *scratch, tables.work)
+        return self._families(Tables.of(self.index, self.formula, self.cases), Regression.of())
+
+    def scorers(self, threads: int) -> list[Scorer]:
+        self._workspace[0].work[:] = 0
+        return [self.scorer(self._families(*self._workspace)), *super().scorers(threads - 1)]
 
     def widen(self, dag: Sequence[Sequence[int]], candidates: Sequence[Ints]) -> bool:
-        self._weigh_assignments(dag)
+        assigned, sizes = self._weigh_assignments(dag), list(map(len, self.additive.members))
+        marked, chances = self.suspects.marked.copy(), self.suspects.chances()
         if shifted := self.suspects.survey(dag):
             self._lay_out()
         self.notes = [_TRUSTED] * bool(self.suspects.trusted.any())
-        (start, masks, _), tables = self._layout, Tables.of(self._index, self.formula, self.cases)
-        return self.additive.survey(tables, masks[0, start[:-1, BASE]], dag, candidates) or shifted
+        (start, masks, _), tables = self._layout, self._workspace[0]._replace(data=self._index)
+        news = self.additive.survey(tables, masks[0, start[:-1, BASE]], dag, candidates) or shifted
+        if self.at_start:
+            now = self.suspects.marked
+            stale = ((now != marked) | now & (self.suspects.chances() != chances)).any(axis=1) | assigned
+            grown = np.array(list(map(len, self.additive.members))) > sizes
+            self.at_start.scores[stale | grown & (np.array(list(map(bool, dag))) | now.any(axis=1))] = np.nan
+        return news
 
     def shifts(self, dag: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
         doubted = self.suspects.marked.any(axis=1, keepdims=True) | self.suspects.trusted.any()
@@ -91,12 +101,19 @@ class DiscreteScore(TableScore):
                 scores[child, (masks[:, None] >> np.arange(len(members)) & 1) @ places] = values
         return scores
 
-    def _weigh_assignments(self, dag: Sequence[Sequence[int]]) -> None:
+    def _families(self, tables: Tables, regression: Regression) -> Families:
+        scratch = np.empty(MOST_ADDITIVE + 1, np.int64), np.empty((5, self.variables + 1))
+        tables = tables._replace(data=self._index)
+        return Families(tables, regression, *self._layout, self.additive.padded(), *scratch, tables.work)
+
+    def _weigh_assignments(self, dag: Sequence[Sequence[int]]) -> bool:
+        """Returns whether any arc's prior depends on the DAG."""
         data, prior = self._given
         for intent, meant in data.intents.items():
             if imperfect_intent(data, meant):
                 prior = prior.with_more([data.index[meant]], assignment_weights(data, intent, self.formula, dag))
         self.prior = prior.rounded(grid_scale(self.cases))
+        return prior is not self._given[1]
 
     def _lay_out(self) -> None:
         only, bases, chances = np.eye(len(self.data.regimes), dtype=bool), self.suspects.bases, self.suspects.chances()

@@ -198,6 +198,6 @@ def _add_up(rows: _Rows, walk: _Walk, terms: Terms, subset: int, sums: Floats) -
             if rows.used[group, regime] == small:
                 for i in range(starts[regime], starts[regime + 1]):
                     moved[cell[i]] = 0
-        sums[group, subset] = total + table_term(terms, walk.states[0], rows.cases[group])
+        sums[group, subset] = total + table_term(terms, slot, rows.cases[group])
     for i in range(walk.cells[0]):
         totals[i] = 0

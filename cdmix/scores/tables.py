@@ -113,17 +113,18 @@ def split_family(tables: Tables, mask: int, child: int, parents: Ints, left_out:
 def _score(tables: Tables, child: int, parent_states: float, count: int, counts: Ints, first: int, slots: int) -> float:
     """Score the counts of the cells, each split further over `slots` states of one more parent."""
     terms, group, margins, score, cases = tables.terms, tables.cells.group, tables.margins, 0.0, 0
-    cells = parent_states * tables.data.sizes[child]
-    slot = slot_for(terms, cells)
+    slot = slot_for(terms, parent_states * tables.data.sizes[child])
     for i in range(first * count, (first + slots) * count):
         score += cell_term(terms, slot, counts[i])
+        cases += counts[i]
+    score += table_term(terms, slot, cases)
     slot, groups = slot_for(terms, parent_states), group[count - 1] + 1 if count else 0
     for start in range(first * count, (first + slots) * count, max(count, 1)):
         running = 0
         for cell in range(count):  # Running totals, since a branch at each group's end would be mispredicted.
             running += counts[start + cell]
             margins[group[cell] + 1] = running
-        margins[0], cases = 0, cases + running
+        margins[0] = 0
         for i in range(groups):
             score -= cell_term(terms, slot, margins[i + 1] - margins[i])
-    return score + table_term(terms, cells, cases) - table_term(terms, parent_states, cases)
+    return score - table_term(terms, slot, cases)

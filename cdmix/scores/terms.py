@@ -17,12 +17,12 @@ _TABULATED = 1024
 class Terms(NamedTuple):
     formula: Formula
     scale: float
-    sizes: Floats  # For each slot: the number of cells that it is for, and the term of an empty cell.
+    sizes: Floats  # By slot: its number of cells, an empty cell's term, and the latest cases with their table term.
     values: Floats  # By [slot, count].
 
     @classmethod
     def of(cls, formula: Formula, cases: int) -> Self:
-        return cls(formula, grid_scale(cases), np.zeros((_SLOTS, 2)), np.empty((_SLOTS, min(cases + 1, _TABULATED))))
+        return cls(formula, grid_scale(cases), np.zeros((_SLOTS, 4)), np.empty((_SLOTS, min(cases + 1, _TABULATED))))
 
 
 @compiled_as(log_gamma)
@@ -44,7 +44,7 @@ def slot_for(terms: Terms, cells: float) -> int:
     slot = int(cells if cells < 2.0**62 else math.log(cells) * 2**20) % _SLOTS
     if terms.sizes[slot, 0] != cells:
         empty = _cell_term(terms.formula, cells, np.float64(0))
-        terms.sizes[slot, 0], terms.sizes[slot, 1] = cells, empty
+        terms.sizes[slot, 0], terms.sizes[slot, 1], terms.sizes[slot, 2] = cells, empty, -1
         for count in range(terms.values.shape[1]):
             term = _cell_term(terms.formula, cells, float(count)) - empty
             terms.values[slot, count] = np.rint(term * terms.scale) / terms.scale
@@ -60,5 +60,8 @@ def cell_term(terms: Terms, slot: int, count: int) -> float:
 
 
 @inner
-def table_term(terms: Terms, cells: float, cases: int) -> float:
-    return float(np.rint(_table_term(terms.formula, cells, float(cases)) * terms.scale) / terms.scale)
+def table_term(terms: Terms, slot: int, cases: int) -> float:
+    if terms.sizes[slot, 2] != cases:
+        term = _table_term(terms.formula, terms.sizes[slot, 0], float(cases))
+        terms.sizes[slot, 2], terms.sizes[slot, 3] = cases, np.rint(term * terms.scale) / terms.scale
+    return float(terms.sizes[slot, 3])

@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cdmix.counting.cells import any_row
+from cdmix.counting.cells import any_row, cross
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.jit import inner, word
+from cdmix.runtime.jit import inner
 from cdmix.scores.tables import Tables, split_family
 from cdmix.scores.terms import Terms, cell_term, slot_for, table_term
 
@@ -85,22 +85,29 @@ def _rows_of(space: Regression) -> tuple[Floats, Floats, Floats]:
 @inner
 def _gather(tables: Tables, space: Regression, child: int, parents: Ints, masks: Ints) -> int:
     """Count the rows that occur. Returns their number, or 0 if they do not fit."""
-    cells, states, counts, totals, rows = tables.cells, tables.data.sizes[child], space.table[0], space.table[4], 0
+    data, cells, counts, totals = tables.data, tables.cells, space.table[0], space.table[4]
+    states, last, rows = data.sizes[child], len(parents) - 1, 0
     for source in range(len(masks)):
-        for cell in range(split_family(tables, masks[source], child, parents, word(-1))[0]):
-            if cell == 0 or cells.group[cell] != cells.group[cell - 1]:
+        count, start = split_family(tables, masks[source], child, parents, last)[0], 0
+        cross(data, cells, count, parents, last, last + 1)  # Which is much quicker than splitting once more.
+        for stop in range(1, count + 1):
+            if stop < count and cells.group[stop] == cells.group[start]:
+                continue
+            case = any_row(cells, start)
+            for level in range(data.sizes[parents[last]]):
                 if (rows + 1) * states > _MOST_CELLS:
                     return 0
-                case = any_row(cells, cell)
-                for j in range(len(parents) + 1):
-                    level = tables.data.codes[parents[j], case] if j < len(parents) else source
-                    space.levels[j, rows] = space.first_level[j] + level * states
+                for j in range(last + 2):
+                    own = data.codes[parents[j], case] if j < last else level if j == last else source
+                    space.levels[j, rows] = space.first_level[j] + own * states
                 for state in range(states):
                     counts[rows * states + state] = 0
                 totals[rows] = 0
-                rows += 1
-            counts[(rows - 1) * states + cells.state[cell]] = cells.size[cell]
-            totals[rows - 1] += cells.size[cell]
+                for cell in range(start, stop):
+                    counts[rows * states + cells.state[cell]] = cells.counts[level * count + cell]
+                    totals[rows] += cells.counts[level * count + cell]
+                rows += totals[rows] > 0
+            start = stop
     return rows
 
 
@@ -115,7 +122,8 @@ def _price(terms: Terms, counts: Floats, states: int) -> float:
             total += int(count)
         price -= total * math.log(max(total, 1)) - cell_term(terms, slot_for(terms, float(rows)), total)
         cases += total
-    return price - table_term(terms, float(len(counts)), cases) + table_term(terms, float(rows), cases)
+    price -= table_term(terms, slot_for(terms, float(len(counts))), cases)
+    return price + table_term(terms, slot_for(terms, float(rows)), cases)
 
 
 @inner

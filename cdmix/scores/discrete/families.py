@@ -63,7 +63,9 @@ def _toggles(families: Families, child: int, parents: Ints, candidates: Ints, ou
     for entry in range(first + 1, soft):
         shifted += families.log_weights[entry, 1]
     for i in range(count, -1, -1):
-        length = _additive_parents(families, child, parents, candidates[i] if i < count else -1)
+        length = _additive_parents(
+            families.additive[child], families.chosen, parents, candidates[i] if i < count else -1
+        )
         if length > 0:
             chosen, sources = families.chosen[:length], families.masks[0, first:soft]
             score = additive_score(families.tables, families.regression, child, chosen, sources, natural[i] - shifted)
@@ -75,9 +77,9 @@ def _toggles(families: Families, child: int, parents: Ints, candidates: Ints, ou
 
 
 @inner
-def _additive_parents(families: Families, child: int, parents: Ints, toggled: int) -> int:
+def _additive_parents(members: Ints, chosen: Ints, parents: Ints, toggled: int) -> int:
     """Sort the parents, with one toggled, into `chosen`. Returns their number, or 0 unless all may be additive."""
-    members, length, listed = families.additive[child], 0, toggled < 0
+    length, listed = 0, toggled < 0
     for member in members:
         listed |= member == toggled
     for parent in parents:
@@ -91,6 +93,6 @@ def _additive_parents(families: Families, child: int, parents: Ints, toggled: in
         inside = member == toggled >= 0
         for parent in parents:
             inside ^= parent == member
-        families.chosen[length] = member
+        chosen[length] = member
         length += inside
     return length if length == wanted else 0

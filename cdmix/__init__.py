@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from cdmix.api.learn import learn as learn
     from cdmix.api.local import local as local
     from cdmix.api.pair import pair as pair
+    from cdmix.api.plan import plan as plan
     from cdmix.api.posterior import posterior as posterior
     from cdmix.api.posterior_result import Posterior as Posterior
     from cdmix.api.predict import predict as predict
@@ -51,6 +52,7 @@ _HOMES = {
     "local": "api.local",
     "open_runs": "study.runs",
     "pair": "api.pair",
+    "plan": "api.plan",
     "posterior": "api.posterior",
     "predict": "api.predict",
     "read": "io.data",

@@ -8,7 +8,9 @@ from cdmix.runtime.errors import InputError
 RANGES: dict[str, tuple[float, float, bool]] = {
     "ess": (1e-6, 1e6, False),
     "alpha": (1e-300, 0.5, False),
+    "cases": (1, 10**6, True),
     "effort": (0.001, 10_000, False),
+    "experiments": (1, 1000, True),
     "jobs": (1, 10**6, True),
     "max_conditioning": (0, 10**6, True),
     "restarts": (0, 10**6, True),

@@ -1,0 +1,100 @@
+"""New cases of continuous or mixed variables, drawn and weighed under a linear Gaussian model with a Wishart prior.
+
+A discrete variable enters as a block of indicators (Andrews, Ramsey & Cooper 2019). Only the cases' sums of squares and
+products are drawn, so their number costs nothing.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import gammaln
+
+from cdmix.effects.planning.doubts import Doubt
+from cdmix.effects.planning.evidence import Cases
+from cdmix.runtime.arrays import Floats, Ints, Mask
+
+_PRIOR_CASES = 2  # Beyond the number of columns. With a scale of 1, each column is then expected to have variance 1.
+_RIDGE = 1e-6  # Keeps copies and constants from making a covariance singular.
+
+
+class LinearSimulator:
+    def __init__(self, doubt: Doubt, cases: Cases) -> None:
+        self._doubt, blocks = doubt, [_block(cases, variable) for variable in doubt.variables]
+        self._owner = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+        columns, self._eye = np.vstack(blocks), np.eye(len(self._owner))
+        self._old: dict[int, tuple[Floats, float]] = {}  # Each child's posterior scale and degrees of freedom.
+        for child in {child for child, _ in doubt.families}:
+            weights = cases.natural_weights([doubt.variables[child]])
+            self._old[child] = self._eye + _scatter(columns, weights), _PRIOR_CASES + weights.sum()
+        weights = cases.usual_weights([doubt.variables[variable] for variable in doubt.given])
+        self._usual = (self._eye + _scatter(columns, weights)) / (1 + weights.sum())
+
+    def evidence(self, truths: Ints, targets: Mask, cases: int, rng: np.random.Generator) -> Floats:
+        drawn = [self._parameters(*each, rng) for each in zip(*np.unique(truths, return_counts=True), strict=True)]
+        slopes, noise = (np.concatenate(part)[:, None] for part in zip(*drawn, strict=True))
+        left_alone = ~targets[:, self._owner, None]
+        randomised = self._usual * (self._owner[:, None] == self._owner) * ~left_alone
+        noise = noise * left_alone * left_alone.swapaxes(1, 2) + randomised + _RIDGE * self._eye
+        factor = np.linalg.solve(self._eye - slopes * left_alone, np.linalg.cholesky(noise))
+        factor = factor @ _wishart_root(len(truths), cases, len(self._eye), rng)
+        scatter = factor @ factor.swapaxes(2, 3)
+        evidence = np.zeros((len(truths), len(targets), len(self._doubt.families)))
+        for family, (child, parents) in enumerate(self._doubt.families):
+            (old, freedom), given = self._old[child], self._columns(parents)
+            members = np.append(given, self._columns([child]))
+            before = old[np.ix_(members, members)]
+            after = before + scatter[..., members[:, None], members]
+            terms = _log_marginal(after, freedom + cases, len(given))
+            evidence[..., family] = (terms - _log_marginal(before, freedom, len(given))) * ~targets[:, child]
+        return evidence
+
+    def _parameters(self, hypothesis: int, worlds: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Each world's slopes by [column, regressor], and the covariance of its noise."""
+        slopes, noise = np.zeros((2, worlds, *self._eye.shape))
+        given = self._columns(self._doubt.given)
+        noise[:, given[:, None], given] = self._usual[np.ix_(given, given)]
+        for child, parents in (self._doubt.families[family] for family in self._doubt.hypotheses[hypothesis]):
+            (old, freedom), regressors = self._old[child], self._columns(parents)
+            for column in self._columns([child]):
+                spread = np.linalg.inv(old[np.ix_(regressors, regressors)])
+                mean = spread @ old[regressors, column]
+                residual = old[column, column] - mean @ old[regressors, column]
+                noise[:, column, column] = variance = residual / rng.chisquare(freedom + len(mean) + 1, worlds)
+                errors = rng.standard_normal((worlds, len(mean))) @ np.linalg.cholesky(spread).T
+                slopes[:, column, regressors] = mean + np.sqrt(variance)[:, None] * errors
+                regressors = np.append(regressors, column)
+        return slopes, noise
+
+    def _columns(self, variables: Sequence[int]) -> Ints:
+        return np.flatnonzero((self._owner[:, None] == np.array(variables, int)).any(axis=1))
+
+
+def _block(cases: Cases, variable: int) -> Floats:
+    """The variable's columns, in units of their spread."""
+    column, states, weights = cases.column(variable), cases.states(variable), cases.usual_weights([variable])
+    block = (np.arange(1, states)[:, None] == column if states else column[None]).astype(float)
+    spread = np.sqrt(np.diag(_scatter(block, weights)) / max(weights.sum(), 1))
+    return np.asarray(block / np.where(spread > 0, spread, 1)[:, None])
+
+
+def _scatter(columns: Floats, weights: Floats) -> Floats:
+    centred = columns - (columns @ weights / max(weights.sum(), 1))[:, None]
+    return np.asarray(centred * weights @ centred.T)
+
+
+def _wishart_root(worlds: int, cases: int, columns: int, rng: np.random.Generator) -> Floats:
+    """Bartlett's factor of the scatter of standard normal cases, for each world. Its designs share it."""
+    freedom = np.maximum(cases - np.arange(columns), 0)
+    root = np.tril(rng.standard_normal((worlds, 1, columns, columns)), -1) * (freedom > 0)
+    root[..., np.arange(columns), np.arange(columns)] = np.sqrt(2 * rng.standard_gamma(freedom / 2, root.shape[:3]))
+    return np.asarray(root)
+
+
+def _log_marginal(scale: Floats, freedom: float, given: int) -> Floats:
+    """The log normalising constant for the columns after the first `given`, less terms that all families share."""
+    logs = np.log(np.diagonal(np.linalg.cholesky(scale), axis1=-2, axis2=-1))
+    total = logs.shape[-1]
+    gammas = gammaln((freedom + np.arange(given + 1, total + 1)) / 2).sum()
+    return np.asarray(
+        gammas - (freedom + total) * logs.sum(axis=-1) + (freedom + given) * logs[..., :given].sum(axis=-1)
+    )

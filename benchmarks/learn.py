@@ -5,10 +5,12 @@ To measure without AVX-512, set NUMBA_CPU_NAME=haswell and NUMBA_CPU_FEATURES=+a
 
 import sys
 import tempfile
+from functools import partial
 from itertools import product
 from pathlib import Path
-from statistics import geometric_mean, mean
+from statistics import geometric_mean
 
+import numpy as np
 from parts import header, row
 from peers import NETWORKS, RSCRIPT, bnlearn, cases, installed, quickest, save
 from timing import CDMIX, process_cost
@@ -40,39 +42,38 @@ def in_name_order(data: cdmix.Dataset) -> cdmix.Dataset:
 
 
 def speed(scratch: Path, networks: list[str]) -> None:
-    """One thread, from a categorical DataFrame in memory. Scores are cdmix's less bnlearn's."""
-    header("network", "rows", *(x for m in ("hc", "tabu") for x in (f"{m}: bnlearn s", "cdmix s", "ratio", "score")))
-    ratios = {"hc": [], "tabu": []}
-    for name, rows in (case for case in SPEED_CASES if not networks or case[0] in networks):
-        data = in_name_order(cases(name, rows))
-        frame, line = data.to_frame(), [name, f"{rows:,}"]
-        for method, theirs in bnlearn(data, {m: f"{m}(d, {score_of(False)})" for m in ratios}, scratch).items():
-            seconds, graph = quickest(lambda frame=frame, method=method: cdmix.learn(frame, method=method, jobs=1))
-            ratios[method].append(theirs["seconds"] / seconds)
-            lead = graph.log_score - cdmix.score(data, their_dag(data, theirs)).log_score
-            line += [f"{theirs['seconds']:.2f}", f"{seconds:.4f}", f"{ratios[method][-1]:.0f}", f"{round(lead):+}"]
-        row(*line)
-    for method, found in ratios.items():
-        print(f"{method}: least ratio {min(found):.0f}, geometric mean {geometric_mean(found):.0f}")
+    """One thread, from a categorical DataFrame in memory. The paper's model does the very work that bnlearn does."""
+    columns = list(product(["default", "paper"], ["hc", "tabu"]))
+    for mixed in False, True:
+        header("mixed data" if mixed else "observed data", "rows", "bnlearn hc, s", *(f"{a} {b}" for a, b in columns))
+        found = []
+        for name, rows in (case for case in SPEED_CASES if case[0] in (networks or case)):
+            if mixed and (name == "pigs" or rows > 20_000):  # bnlearn would take minutes.
+                continue
+            data = in_name_order(cases(name, rows, mixed=mixed))
+            theirs = bnlearn(data, {m: f"{m}(d, {score_of(mixed)})" for m in ("hc", "tabu")}, scratch)
+            learn = partial(cdmix.learn, data.to_frame(), jobs=1)
+            ours = (quickest(partial(learn, model=model, method=method))[0] for model, method in columns)
+            found.append([theirs[method]["seconds"] / s for (_, method), s in zip(columns, ours, strict=True)])
+            row(name, f"{rows:,}", f"{theirs['hc']['seconds']:.2f}", *(f"{ratio:.0f}" for ratio in found[-1]))
+        row("geometric mean", "", "", *(f"{geometric_mean(ratios):.0f}" for ratios in zip(*found, strict=True)))
 
 
 def quality(scratch: Path, networks: list[str]) -> None:
-    """The default beside bnlearn's tabu on 5,000 rows, three data sets each. Distances are between classes."""
-    header("network", "data", "time ratio, least", "score lead, least", "at least the truth", "SHD: bnlearn", "cdmix")
-    for name, mixed in product(networks or NETWORKS, [False, True]):
-        truth, found = cdmix.read_graph(name), []
-        for seed in range(3):
-            data = cases(name, 5000, seed, mixed)
-            theirs = bnlearn(data, {"tabu": f"tabu(d, {score_of(mixed)})"}, scratch)["tabu"]
-            seconds, ours = quickest(lambda data=data: cdmix.learn(data, jobs=1))
-            dag = their_dag(data, theirs)
-            leads = [round(ours.log_score - cdmix.score(data, graph).log_score, 4) + 0.0 for graph in (dag, truth)]
-            distances = [cdmix.compare(truth, graph).shd for graph in (cdmix.equivalence_class(dag), ours)]
-            found.append((theirs["seconds"] / seconds, *leads, *distances))
-        ratios, over_theirs, over_truth, their_shd, our_shd = zip(*found, strict=True)
-        leads = f"{min(over_theirs):+.1f}", f"{sum(lead >= 0 for lead in over_truth)} of 3"
-        distances = f"{mean(their_shd):.1f}", f"{mean(our_shd):.1f}"
-        row(name, "mixed" if mixed else "observed", f"{min(ratios):.1f}", *leads, *distances)
+    """Wrong adjacencies, and distances between classes, summed over observed and mixed data of three sizes."""
+    header("network", "wrong: bnlearn tabu", "wrong: default", "distance: paper, sparse", "distance: default")
+    totals = np.zeros(4, dtype=int)
+    for name in networks or [*NETWORKS, "water", "mildew"]:
+        truth, sums = cdmix.read_graph(name), np.zeros(4, dtype=int)
+        for rows, mixed in product([500, 3000, 20_000], [False, True]):
+            data = in_name_order(cases(name, rows, 100 + rows + mixed, mixed))
+            theirs = their_dag(data, bnlearn(data, {"tabu": f"tabu(d, {score_of(mixed)})"}, scratch)["tabu"])
+            graphs = theirs, cdmix.learn(data), cdmix.learn(data, model="paper", structure_prior="sparse")
+            peer, default, paper = (cdmix.compare(truth, graph) for graph in graphs)
+            sums += *(len(found.missing + found.extra) for found in (peer, default)), paper.shd, default.shd
+        totals += sums
+        row(name, *sums)
+    row("total", *totals)
 
 
 def process(scratch: Path, networks: list[str]) -> None:

@@ -5,6 +5,8 @@ With no arguments it runs the first two.
 """
 
 import tempfile
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import peers
@@ -17,6 +19,11 @@ from tests.reference import posterior as reference
 
 # With a handful of cases no term is negligible, which is the sum's worst case.
 SIZES = ["alarm:16:5000", "alarm:16:1000000", "alarm:20:5000", "child:20:5000", "alarm:20:30", "alarm:22:5000"]
+CALIBRATED = [
+    ("paper", "uniform", "BDeu", 100),
+    *product(["default"], ["sparse"], ["BDeu", "uniform"], [100, 1000]),
+    ("default", "uniform", "BDeu", 100),
+]
 
 
 def sachs() -> None:
@@ -50,10 +57,12 @@ def sizes(*jobs: str) -> None:
 
 
 def calibration() -> None:
-    header("probability", "0 to 0.2", "0.2 to 0.4", "0.4 to 0.6", "0.6 to 0.8", "0.8 to 1")
-    for kind, table in reference.calibration(cdmix.posterior, networks=1000, variables=5, cases=100).items():
-        row(f"{kind}: mean stated", *table["stated"])
-        row(f"{kind}: share true", *table["true"])
+    """Arcs in networks drawn from a prior. Each cell has the share of true arcs, less their mean stated probability."""
+    header("model", "graphs", "tables", "cases", "0 to 0.2", "0.2 to 0.4", "0.4 to 0.6", "0.6 to 0.8", "0.8 to 1")
+    for model, graphs, tables, cases in CALIBRATED:
+        priors = {"arc_weight": 1 / 5 if graphs == "sparse" else 1, "cell_count": 1 if tables == "uniform" else None}
+        arcs = reference.calibration(partial(cdmix.posterior, model=model, structure_prior=graphs), 1000, 5, cases, **priors)["arcs"]
+        row(model, graphs, tables, f"{cases:,}", *(arcs["true"] - arcs["stated"]))
 
 
 if __name__ == "__main__":

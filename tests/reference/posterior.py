@@ -47,16 +47,17 @@ def arcs_and_paths(data, **prior):
     return np.tensordot(probabilities, arcs, 1), np.tensordot(probabilities, reachable(arcs), 1)
 
 
-def drawn_from_prior(rng, variables, cases):
-    """A DAG from the uniform prior, tables from the prior of ess 1, and cases, half of which set one variable."""
-    arcs = rng.choice(adjacencies(variables))
+def drawn_from_prior(rng, variables, cases, arc_weight=1, cell_count=None):
+    """A DAG, its tables, and cases, half of which set one variable. The priors are by default the paper's."""
+    weights = float(arc_weight) ** adjacencies(variables).sum(axis=(1, 2))
+    arcs = rng.choice(adjacencies(variables), p=None if arc_weight == 1 else weights / weights.sum())
     sizes, regime = rng.integers(2, 4, variables), rng.integers(1, variables + 1, cases) * rng.integers(2, size=cases)
     codes = np.zeros((variables, cases), dtype=int)
     for child in np.argsort(reachable(arcs).sum(axis=0)):
         row, rows = np.zeros(cases, dtype=int), 1
         for parent in np.flatnonzero(arcs[:, child]):
             row, rows = row * sizes[parent] + codes[parent], rows * sizes[parent]
-        table = rng.dirichlet(np.full(sizes[child], 1 / (rows * sizes[child])), rows)
+        table = rng.dirichlet(np.full(sizes[child], cell_count or 1 / (rows * sizes[child])), rows)
         natural = (rng.random((cases, 1)) > table.cumsum(axis=1)[row, :-1]).sum(axis=1)
         codes[child] = np.where(regime == child + 1, rng.integers(sizes[child], size=cases), natural)
     names = [f"V{i}" for i in range(variables)]
@@ -64,11 +65,11 @@ def drawn_from_prior(rng, variables, cases):
     return arcs, Dataset(states, dict(zip(names, codes, strict=True)), [(), *zip(names)], regime)
 
 
-def calibration(posterior, networks, variables, cases):
+def calibration(posterior, networks, variables, cases, **priors):
     """For arcs and for paths: in each fifth of the scale, the pairs, their mean probability and the share that hold."""
     rng, pairs, found = np.random.default_rng(0), ~np.eye(variables, dtype=bool), {"arcs": [], "paths": []}
     for seed in range(networks):
-        arcs, data = drawn_from_prior(rng, variables, cases)
+        arcs, data = drawn_from_prior(rng, variables, cases, **priors)
         result = posterior(data, seed=seed, jobs=1)
         found["arcs"] += zip(result.arcs.to_numpy()[pairs], arcs[pairs], strict=True)
         found["paths"] += zip(result.paths.to_numpy()[pairs], reachable(arcs)[pairs], strict=True)

@@ -8,6 +8,7 @@ from cdmix.runtime.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from cdmix.api.compare import compare as compare
+    from cdmix.api.effect import effect as effect
     from cdmix.api.learn import learn as learn
     from cdmix.api.local import local as local
     from cdmix.api.pair import pair as pair
@@ -45,6 +46,7 @@ _HOMES = {
     "Posterior": "api.posterior_result",
     "Run": "study.runs",
     "compare": "api.compare",
+    "effect": "api.effect",
     "equivalence_class": "graphs.equivalence",
     "inspect": "io.data.inspection",
     "learn": "api.learn",

@@ -15,7 +15,7 @@ def imperfect_intent(data: Dataset, target: str) -> str | None:
         rows = data.intended(intent) & ~data.manipulated(target)
         if data.weights is not None:
             rows &= data.weights > 0
-        assigned, taken = (data.codes[data.index[name], rows] for name in (intent, target))
+        assigned, taken = (data.column(name)[rows] for name in (intent, target))
         usual = np.zeros(len(data.states[intent]), dtype=taken.dtype)
         usual[assigned] = taken
         if (usual[assigned] != taken).any():

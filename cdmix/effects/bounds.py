@@ -24,7 +24,7 @@ class Bounds(NamedTuple):
     sharp: bool  # Whether the bounds are the narrowest possible.
 
 
-def trial_bounds(counts: Ints) -> Bounds:
+def trial_bounds(counts: Ints | Floats) -> Bounds:
     """Bounds from counts shaped (arms, X, Y), with a case in every arm."""
     arms, treatments, outcomes = counts.shape
     if arms * treatments * outcomes**treatments > MOST_UNKNOWNS:
@@ -70,7 +70,7 @@ def trial_bounds(counts: Ints) -> Bounds:
     return Bounds(extremes(responds * 1.0), extremes(responds * 1.0 - responds[0]), round(misfit, 7) + 0.0, True)
 
 
-def _natural_bounds(counts: Ints) -> Bounds:
+def _natural_bounds(counts: Ints | Floats) -> Bounds:
     """Wider bounds that need no programme: in every arm, the cases that took another X could have had any Y."""
     shown = counts / counts.sum(axis=(1, 2), keepdims=True)
     lower, upper = shown.max(axis=0), (shown + 1 - shown.sum(axis=2, keepdims=True)).min(axis=0)

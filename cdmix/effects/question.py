@@ -1,6 +1,7 @@
 """What `predict` is asked, checked against the data."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from numbers import Real
 from typing import NamedTuple, Self
 
@@ -10,6 +11,7 @@ from cdmix.runtime.names import folded, listed, spelled
 
 States = Mapping[str, object] | None
 _MOST_LISTED = 50
+_LARGEST = 1e100
 
 
 class Question(NamedTuple):
@@ -22,15 +24,14 @@ class Question(NamedTuple):
 
     @classmethod
     def of(cls, data: Dataset, target: str, do: States, given: States, level: float) -> Self:
-        if not (isinstance(level, Real) and 0.5 <= level <= 0.99):
-            raise InputError(f"`level=` is {level}. Give a number from 0.5 to 0.99.")
+        level = checked_level(level)
         target, setting, seen = data.find(str(target)), _states(data, do, "do"), _states(data, given, "given")
         for name in sorted(setting.keys() & seen.keys()):
             raise InputError(f"'{name}' is in both `do=` and `given=`. Keep one: the first sets, the second observes.")
         if target in setting or target in seen:
             option = "do" if target in setting else "given"
             raise InputError(f"'{target}' is the target, so it cannot be in `{option}=`. Choose another target.")
-        return cls(target, setting, seen, float(level))
+        return cls(target, setting, seen, level)
 
     def idle_intents(self, data: Dataset) -> dict[str, str]:
         """The intents that the question leaves alone, each in the state that assigns nothing."""
@@ -48,14 +49,27 @@ def _states(data: Dataset, typed: States, option: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for key, value in (typed or {}).items():
         name = data.find(str(key))
-        state = _state(data, name, spelled(value))
+        state = state_of(data, name, value)
         if found.setdefault(name, state) != state:
             raise InputError(f"`{option}=` gives '{name}' two states, '{found[name]}' and '{state}'. Keep one.")
     return dict(sorted(found.items()))
 
 
-def _state(data: Dataset, name: str, typed: str) -> str:
-    known = data.states[name]
+def checked_level(level: float) -> float:
+    if not (isinstance(level, Real) and 0.5 <= level <= 0.99):
+        raise InputError(f"`level=` is {level}. Give a number from 0.5 to 0.99.")
+    return float(level)
+
+
+def number_of(name: str, value: object) -> float:
+    with suppress(ValueError):
+        if abs(number := float(str(value))) < _LARGEST:
+            return number
+    raise InputError(f"'{name}' is continuous, so it takes a finite number, and not '{value}'.")
+
+
+def state_of(data: Dataset, name: str, value: object) -> str:
+    known, typed = data.states[name], spelled(value)
     matches = [typed] if typed in known else [state for state in known if folded(state) == folded(typed)]
     matches = matches or [state for state in known if _same_number(state, typed)]
     if len(matches) != 1:

@@ -1,8 +1,9 @@
 """DAGs drawn from a posterior, and the probabilities that they estimate."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,16 @@ class GraphSample:
     chain: NDArray[np.int64] | None = None
     max_parents: int | None = None
     notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, variables: Sequence[str], dags: Sequence[Mapping[str, Sequence[str]]]) -> Self:
+        """From each variable's parents in each DAG."""
+        index = {name: i for i, name in enumerate(variables)}
+        words = np.zeros((len(dags), len(index), -(-len(index) // 64)), dtype=np.uint64)
+        arcs = [(g, index[child], index[one]) for g, dag in enumerate(dags) for child in index for one in dag[child]]
+        graph, child, parent = np.array(arcs, dtype=np.int64).reshape(-1, 3).T
+        np.bitwise_or.at(words, (graph, child, parent // 64), np.uint64(1) << (parent % 64).astype(np.uint64))
+        return cls(words)
 
     def __len__(self) -> int:
         return len(self.parents)

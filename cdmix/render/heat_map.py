@@ -1,27 +1,16 @@
 """A picture of a probability for each ordered pair of variables."""
 
-import io
-import logging
 import textwrap
-import warnings
 from collections.abc import Collection, Sequence
-from typing import Any
 
 import numpy as np
-from matplotlib import font_manager, style
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from cdmix.runtime.names import listed
+from cdmix.render.figures import drawing, label, saved
 
 _MOST_NUMBERED = 40  # Variables. Past this, a cell has no room for its number.
 _MOST_INCHES = 24
-_LONGEST_NAME = 30
-# The user's settings may not change the bytes, and a $ in a name is not mathematics.
-_STYLE: list[Any] = ["default", {"text.parse_math": False, "svg.hashsalt": "cdmix"}]
-_UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
-
-log = logging.getLogger(__name__)
 
 
 def heat_map(
@@ -34,17 +23,12 @@ def heat_map(
     caption: str,
 ) -> bytes:
     """Draw `values[source, target]` as "png", "svg" or "pdf"."""
-    count, image = len(names), io.BytesIO()
+    count = len(names)
     side = min(max(0.42 * count, 3.5), _MOST_INCHES)
     font = min(9, 0.8 * 72 * side / count)
-    labels = [_label(name) + " *" * (name in manipulated) for name in names]
+    labels = [label(name) + " *" * (name in manipulated) for name in names]
     keys = ["* Manipulated in some cases."] * bool(manipulated) + ["? The chains disagree."] * bool(doubtful.any())
-    with style.context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        if unwritable := _outside_font(names):
-            style.use({"svg.fonttype": "none"})  # The viewer's fonts then draw the text.
-            if format != "svg":
-                log.info("The heat map's font lacks letters of %s. An .svg file keeps them.", listed(unwritable))
+    with drawing("heat map", names, format):
         figure = Figure(figsize=(side, side))
         axes = figure.add_axes((0, 0, 1, 1), facecolor="#d9dde1")
         shown = np.ma.masked_where(np.eye(count, dtype=bool), values)
@@ -66,16 +50,4 @@ def heat_map(
         footer = "\n".join([*textwrap.wrap(caption, int(16 * side)), *keys])
         under_label = ("axes fraction", axes.xaxis.label)
         axes.annotate(footer, (0, 0), (0, -8), xycoords=under_label, textcoords="offset points", va="top", size=8)
-        figure.savefig(image, format=format, dpi=130, bbox_inches="tight", metadata=_UNDATED[format])
-    return image.getvalue()
-
-
-def _outside_font(names: Sequence[str]) -> list[str]:
-    letters = font_manager.get_font(font_manager.findfont(font_manager.FontProperties())).get_charmap()
-    return [name for name in names if any(ord(letter) not in letters for letter in _label(name))]
-
-
-def _label(name: str) -> str:
-    printable = "".join(letter if letter.isprintable() else " " for letter in name)
-    half = _LONGEST_NAME // 2
-    return printable if len(printable) <= _LONGEST_NAME else f"{printable[:half]}…{printable[1 - half :]}"
+        return saved(figure, format)

@@ -1,0 +1,96 @@
+"""`effect`: its speed and accuracy beside DoubleML, the coverage of its intervals, and what it gains from a cohort.
+
+PEER_PYTHON names a Python that has doubleml. `python benchmarks/effect.py PART` runs one part.
+"""
+
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from parts import header, row, run
+from peers import PEER_PYTHON, installed
+from timing import CDMIX, process_cost
+
+import cdmix
+from cdmix.effects.estimation.borrowing import pull
+from tests.reference.studies import SETTINGS, World, true_effect
+
+PEER = Path(__file__).with_name("effect_peer.py")
+
+
+def analysed(world, seed):
+    return cdmix.effect(world.draw(seed), "T", "Y", adjust=world.names if world.named else None, jobs=1)
+
+
+def rmse(estimates, world):
+    return float(np.sqrt(np.mean((np.array(estimates) - true_effect(world)) ** 2)))
+
+
+def speed(sizes="2000,1000000"):
+    """The CPU time of one call on a DataFrame, and the whole command's time from a file."""
+    header("outcome", "rows", "cdmix s", "DoubleML s", "command s", "DoubleML script s", "cdmix RMSE", "DoubleML RMSE")
+    for rows in map(int, sizes.split(",")):
+        for continuous in (False, True):
+            world, seeds = World(cohort=rows, covariates=8, continuous=continuous), range(50 if rows < 10**5 else 1)
+            with tempfile.TemporaryDirectory() as folder:
+                paths, estimates, seconds = [Path(folder, f"{seed}.csv") for seed in seeds], [], []
+                for seed, path in zip(seeds, paths, strict=True):
+                    frame = world.draw(seed).drop(columns="manipulated")
+                    frame.round(5).to_csv(path, index=False)
+                    cdmix.effect(frame.head(500), "T", "Y", adjust=world.names)
+                    started = time.process_time()
+                    estimates.append(cdmix.effect(frame, "T", "Y", adjust=world.names).estimate)
+                    seconds.append(time.process_time() - started)
+                command = process_cost(
+                    CDMIX, "effect", paths[0], "-x", "T", "-y", "Y", "--adjust", ",".join(world.names)
+                )
+                theirs, script, error = "", "", ""
+                if installed("doubleml"):
+                    peer = json.loads(subprocess.check_output([PEER_PYTHON, PEER, *paths]))
+                    theirs, error = float(np.median(peer["seconds"])), f"{rmse(peer['estimates'], world):.4f}"
+                    script = process_cost(PEER_PYTHON, PEER, paths[0]).seconds
+            kind, own = "continuous" if continuous else "binary", f"{rmse(estimates, world):.4f}"
+            row(kind, f"{rows:,}", float(np.median(seconds)), theirs, command.seconds, script, own, error)
+
+
+def coverage(seeds="200", containing=""):
+    header("setting", "95% intervals that cover", "bias", "RMSE", "mean width")
+    for name, world in SETTINGS.items():
+        if containing in name:
+            found, truth = [analysed(world, 1000 + seed) for seed in range(int(seeds))], true_effect(world)
+            estimates, (low, high) = [one.estimate for one in found], np.array([one.interval for one in found]).T
+            covered = f"{np.mean((low <= truth) & (truth <= high)):.1%}"
+            row(name, covered, float(np.mean(estimates) - truth), rmse(estimates, world), float(np.mean(high - low)))
+
+
+def borrowing(seeds="200"):
+    """A trial of 400 beside a cohort of 4,000."""
+    header("hidden cause", "cohort's bias, in the trial's s.e.", "RMSE over the trial's alone")
+    for hidden in (0, 0.25, 0.35, 0.45, 0.6, 0.8, 1.2):
+        world = World(trial=400, cohort=4000, hidden=hidden)
+        found = [analysed(world, 2000 + seed) for seed in range(int(seeds))]
+        trial, cohort = np.array([[source.effect.value for source in one.sources] for one in found]).T
+        alone = rmse(trial, world)
+        row(
+            hidden,
+            float(cohort.mean() - true_effect(world)) / alone,
+            rmse([one.estimate for one in found], world) / alone,
+        )
+
+
+def rule():
+    """The same ratio by integration, for normal estimates. The rule's constants were chosen from this alone."""
+    header("cohort over trial", "with no bias", "at the worst bias")
+    noise = np.linspace(-6, 6, 601)
+    density = np.exp(-(noise**2) / 2) / np.exp(-(noise**2) / 2).sum()
+    risks = np.array([density @ (noise - [pull(bias + z) for z in noise]) ** 2 for bias in np.arange(0, 10, 0.25)])
+    for times in (1, 10, 1000):
+        ratios = np.sqrt((1 + times * risks) / (1 + times))
+        row(times, float(ratios[0]), float(ratios.max()))
+
+
+if __name__ == "__main__":
+    run([speed], [coverage, borrowing, rule])

@@ -1,0 +1,126 @@
+"""The terms of a regression on covariates: each one's own, and the curves and interactions that the data call for."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cdmix.effects.estimation.sample import Sample
+from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.errors import InputError
+
+Term = Callable[[Floats], Floats]  # From the main terms to one more.
+
+MOST_TERMS = 1000
+_MOST_CROSSED = 20  # Main terms whose products are tried.
+_MOST_CURVED = 30
+_MOST_ADDED = 40
+_ROWS_CONSULTED = 20_000
+_KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)
+
+
+def main_terms(sample: Sample, names: Sequence[str], strata: bool = True) -> Floats:
+    """An intercept, each continuous covariate, and an indicator for each state and stratum but the commonest."""
+    columns = [(sample.column(name), name in sample.data.values) for name in names] + [(sample.stratum, False)] * strata
+    states = [None if is_number else _rarer_states(column, sample.mass) for column, is_number in columns]
+    count = 1 + sum(1 if own is None else len(own) for own in states)
+    if count > MOST_TERMS:
+        raise InputError(
+            f"the covariates and batches need {count:,} terms, and the limit is {MOST_TERMS:,}. "
+            "Name fewer in `adjust=`, or mark columns of numbers with `continuous=`."
+        )
+    terms, filled = np.ones((count, len(sample.rows))), 1
+    for (column, _), own in zip(columns, states, strict=True):
+        for values in [column] if own is None else (column == state for state in own):
+            terms[filled] = values
+            filled += standardise(terms[filled], sample)
+    return terms[:filled]
+
+
+def _rarer_states(codes: NDArray[Any], mass: Floats) -> Ints:
+    totals = np.bincount(codes, mass)
+    return np.flatnonzero((totals > 0) & (np.arange(len(totals)) != totals.argmax()))
+
+
+def standardise(values: Floats, sample: Sample) -> bool:
+    """In place. Says whether they vary."""
+    if values.min() == values.max():
+        return False
+    values -= sample.mean(values)
+    values /= np.sqrt(sample.mean(values**2))
+    return True
+
+
+def covariate_terms(sample: Sample, names: Sequence[str], x: Floats, y: Floats, strata: bool = True) -> Floats:
+    """The main terms, with each further one that predicts X or Y: the double selection of Belloni and others (2014)."""
+    mains = main_terms(sample, names, strata)
+    if len(mains) == 1:
+        return mains
+    rows = consulted(sample)
+    some, mass = mains[:, rows], sample.where(rows).mass
+    candidates = _candidates(some, mass, x[rows], y[rows])
+    if not candidates:
+        return mains
+    values = np.array([term(some) for term in candidates])
+    chosen = {*selected(some, values, x[rows], mass), *selected(np.vstack([some, x[rows]]), values, y[rows], mass)}
+    added = [candidates[place](mains) for place in sorted(chosen)]
+    return np.vstack([mains, *(term for term in added if standardise(term, sample))]) if added else mains
+
+
+def consulted(sample: Sample) -> Ints:
+    """The rows from which terms are chosen. They are the same on every run."""
+    count = len(sample.rows)
+    if count <= _ROWS_CONSULTED:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, _ROWS_CONSULTED, replace=False))
+
+
+def curves(values: Floats, place: int) -> list[Term]:
+    """Powers and hinges of the main term at this place, which has these values. None if it has only two."""
+    if ((values == values.min()) | (values == values.max())).all():
+        return []
+    hinges = [partial(_hinge, place, knot) for knot in np.unique(np.quantile(values, _KNOTS))]
+    return [partial(_product, (place,) * 2), partial(_product, (place,) * 3), *hinges]
+
+
+def _candidates(mains: Floats, mass: Floats, x: Floats, y: Floats) -> list[Term]:
+    links = [np.abs(mains[1:] @ (mass * (one - one @ mass / mass.sum()))) / (one.std() or 1) for one in (x, y)]
+    ranked = (1 + np.argsort(-np.maximum(*links).round(6), kind="stable")).tolist()
+    crossed = [*combinations(ranked[:_MOST_CROSSED], 2), *combinations(ranked[:6], 3)]
+    bent = [term for place in ranked[:_MOST_CURVED] for term in curves(mains[place], place)]
+    return [*bent, *(partial(_product, places) for places in crossed)]
+
+
+def _product(places: Sequence[int], mains: Floats) -> Floats:
+    return np.asarray(mains[list(places)].prod(axis=0))
+
+
+def _hinge(place: int, knot: float, mains: Floats) -> Floats:
+    return np.asarray(np.maximum(mains[place] - knot, 0))
+
+
+def selected(base: Floats, candidates: Floats, target: Floats, mass: Floats) -> list[int]:
+    """Forward selection among the candidates, beside the base, by a score test that allows for unequal variances."""
+    root, chosen = np.sqrt(mass), list[int]()
+    base, left = base * root, np.vstack([candidates, target]) * root
+    sizes = np.einsum("ij,ij->i", left, left)
+    scale = np.sqrt(np.einsum("ij,ij->i", base, base)).clip(1e-300)[:, None]
+    base = base / scale
+    left -= np.linalg.solve(base @ base.T + 1e-10 * np.eye(len(base)), base @ left.T).T @ base
+    needed = 2 * np.log(len(candidates)) + 5
+    while len(chosen) < min(_MOST_ADDED, mass.sum() / 10 - len(base)):
+        terms, residual = left[:-1], left[-1]
+        squares = terms**2
+        lengths, noise = squares.sum(axis=1), residual @ residual
+        variances = np.maximum(squares @ (residual**2 / mass), lengths * noise / mass.sum())
+        gains = (terms @ residual) ** 2 * (lengths > 1e-9 * sizes[:-1])
+        passed = gains > needed * variances
+        if not passed.any() or noise <= 1e-14 * sizes[-1]:
+            break
+        best = int(np.argmax(passed * gains / lengths.clip(1e-300)))
+        left -= np.outer(left @ terms[best] / lengths[best], terms[best])
+        chosen.append(best)
+    return chosen

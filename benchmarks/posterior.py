@@ -61,7 +61,9 @@ def calibration() -> None:
     header("model", "graphs", "tables", "cases", "0 to 0.2", "0.2 to 0.4", "0.4 to 0.6", "0.6 to 0.8", "0.8 to 1")
     for model, graphs, tables, cases in CALIBRATED:
         priors = {"arc_weight": 1 / 5 if graphs == "sparse" else 1, "cell_count": 1 if tables == "uniform" else None}
-        arcs = reference.calibration(partial(cdmix.posterior, model=model, structure_prior=graphs), 1000, 5, cases, **priors)["arcs"]
+        arcs = reference.calibration(
+            partial(cdmix.posterior, model=model, structure_prior=graphs), 1000, 5, cases, **priors
+        )["arcs"]
         row(model, graphs, tables, f"{cases:,}", *(arcs["true"] - arcs["stated"]))
 
 

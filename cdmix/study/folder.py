@@ -17,7 +17,8 @@ from cdmix.io.atomic import replacing
 from cdmix.io.inputs import check_not_input
 from cdmix.io.sheets import write_rows
 from cdmix.runtime.errors import InputError, RunError
-from cdmix.study.record import Record, parse_record, read_record
+from cdmix.runtime.names import listed
+from cdmix.study.record import Record, differing_keys, parse_record, read_record
 from cdmix.study.stored import READY, RECORD, UNFINISHED
 
 _LOCK = ".cdmix-lock"
@@ -41,12 +42,15 @@ class RunFolder:
             record = parse_record(json.loads(state.pop("record").tobytes()))
         except (FileNotFoundError, NotADirectoryError, BadZipFile, EOFError, KeyError, ValueError):
             return None
-        if record.study != self._record.study:
-            self._refuse("holds unfinished work from another config")
-        elif record.versions == self._record.versions:
+        same_software, keys = record.software == self._record.software, differing_keys(record, self._record)
+        # Work that has to be done again is no loss, so the config of a run begun by 0.1.0 need not name its model.
+        if keys and (same_software or keys != ["model"]):
+            self._refuse(f"holds unfinished work from another config{_difference(record, keys)}")
+        elif same_software:
             return state
         else:
-            log.info("Starting again, because other package versions saved the unfinished work.")
+            model = " That used the other `model`." * bool(keys)
+            log.info(f"Starting again, because other package versions or other code saved the unfinished work.{model}")
         return None
 
     def save_state(self, state: Mapping[str, Any]) -> None:
@@ -85,8 +89,8 @@ class RunFolder:
 
     def check_overwriting(self) -> None:
         earlier, ours = self._earlier_record(), self._earlier_files()
-        if earlier and earlier.study != self._record.study:
-            self._refuse("holds the results of another config")
+        if earlier and (keys := differing_keys(earlier, self._record)):
+            self._refuse(f"holds the results of another config{_difference(earlier, keys)}")
         for name in (RECORD, *self._names):
             file = self._path / name
             check_not_input(file)
@@ -105,8 +109,8 @@ class RunFolder:
         earlier = self._earlier_record()
         if earlier is None:
             return set()
-        listed = (file for file in self._path.iterdir() if file.name in earlier.files and file.is_file())
-        return {RECORD, *(file.name for file in listed if _checksum(file) == earlier.files[file.name])}
+        named = (file for file in self._path.iterdir() if file.name in earlier.files and file.is_file())
+        return {RECORD, *(file.name for file in named if _checksum(file) == earlier.files[file.name])}
 
     def _refuse(self, problem: str) -> None:
         if not self._force:
@@ -154,6 +158,12 @@ def claim(path: Path, record: Record, names: Sequence[str], force: bool) -> Iter
         for empty in path / UNFINISHED, *new_folders:
             with suppress(OSError):
                 empty.rmdir()
+
+
+def _difference(earlier: Record, keys: list[str]) -> str:
+    return (
+        f", which has `model: {earlier.study['model']}`" if keys == ["model"] else f", which differs in {listed(keys)}"
+    )
 
 
 def _checksum(path: Path) -> str:

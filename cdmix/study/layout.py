@@ -3,17 +3,17 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import product
 
 from cdmix.runtime.arrays import Floats
 from cdmix.study import paper
-from cdmix.study.stored import NetworksResults, PairsResults
-from cdmix.study.terms import GRAPH_METRICS, GROUP_OF_RELATION, GROUPS, METRICS
+from cdmix.study.stored import PairsResults
+from cdmix.study.terms import GROUP_OF_RELATION, GROUPS, METRICS
 
 OUTSIDE_MARK = "*"
+ABSENT = "\N{EN DASH}"
 PAPERS_METHOD = "paper's method"
 
-_GRID_NOTE = "Rows are n observed cases, columns are m experimental cases, and ± is one standard error."
+GRID_NOTE = "Rows are n observed cases, columns are m experimental cases, and ± is one standard error."
 _SHORT_RELATIONS = ["X causes Y", "Y causes X", "unrelated", "X causes Y, conf.", "Y causes X, conf.", "confounded"]
 
 
@@ -35,51 +35,17 @@ class Page:
     notes: list[str]
 
 
-def page_of(run: PairsResults | NetworksResults) -> Page:
-    return _pairs_page(run) if isinstance(run, PairsResults) else _networks_page(run)
-
-
 def method_name(run: PairsResults) -> str:
     parts = ["six hypotheses"] * (run.config.hypotheses == 6) + ["all measured"] * (run.config.measured == "all")
     return ", ".join(parts) or PAPERS_METHOD
 
 
-def _networks_page(run: NetworksResults) -> Page:
-    config, sheets = run.config, []
-    if isinstance(config.targets, tuple):
-        targets = ", ".join(config.targets)
-    else:
-        targets = (
-            "every variable" if config.targets == "all" else f"{_count(config.targets, 'variable')} drawn at random"
-        )
-    summary = (
-        f"Whole networks, seed {config.seed}, ess {config.ess:g}, alpha {config.alpha:g}, "
-        f"{_count(config.replicates, 'data set')} for each. The experimental cases are spread over {targets}."
-    )
-    for (network, methods), (metric, title) in product(run.record.methods.items(), GRAPH_METRICS.items()):
-        rows, places = [], 1 if metric.startswith("shd") else 2
-        for i, n in enumerate(config.n):
-            keys = {method: (metric, network, method) for method in methods}
-            rows += _labelled(
-                str(n),
-                {name: _cells(run.means[key][i], run.standard_errors[key][i], places) for name, key in keys.items()},
-            )
-        title = f"{title} on {network} ({run.record.networks[network].arcs:,} arcs)"
-        sheets.append(Sheet(title, ["n", "method", *(f"m = {m}" for m in config.m)], rows, 2))
-    notes = [
-        _GRID_NOTE,
-        "Each graph is judged as `cdmix compare` judges it: a class by the truth's class, fci by the true ancestral "
-        "graph, and lcd by all the true ancestral relations. The distance from the true DAG counts unoriented edges.",
-    ]
-    return Page(run.name, summary, sheets, notes)
-
-
-def _pairs_page(run: PairsResults) -> Page:
+def pairs_page(run: PairsResults) -> Page:
     config, compared = run.config, run.comparison is not None
     network = run.record.network
     summary = (
         f"Network {config.network} ({network.variables} variables, {network.arcs} arcs), seed {config.seed}, "
-        f"ess {config.ess:g}, {config.sampler} sampler, {_count(config.replicates, 'data set')} for each pair."
+        f"ess {config.ess:g}, {config.sampler} sampler, {counted(config.replicates, 'data set')} for each pair."
     )
     if config.hypotheses == 6:
         summary += " Six hypotheses allow for a common cause."
@@ -91,7 +57,7 @@ def _pairs_page(run: PairsResults) -> Page:
         _pairs_sheet(f"Table 3. {studied}", run.record.pairs, paper.TABLE_3 if compared else None),
         *(_errors_sheet(run, key) for key in run.means),
     ]
-    notes = [_GRID_NOTE]
+    notes = [GRID_NOTE]
     if run.papers_method:
         sheets += [_confusion_sheet(run, "this", method_name(run)), _confusion_sheet(run, "paper", PAPERS_METHOD)]
         notes.append("The paper's method has three hypotheses and sees only the pair. It learns from the same cases.")
@@ -123,13 +89,13 @@ def _errors_sheet(run: PairsResults, key: tuple[str, ...]) -> Sheet:
     (metric, group), comparison = key, run.comparison
     rows = []
     for i, n in enumerate(run.config.n):
-        ours = _cells(run.means[key][i], run.standard_errors[key][i], 3)
+        ours = with_errors(run.means[key][i], run.standard_errors[key][i], 3)
         lines = {"": ours}
         if comparison:
             cells = zip(comparison.published[key][i], comparison.outside(key)[i], strict=True)
             lines = {"cdmix": ours, "paper": [f"{value:.3f}{OUTSIDE_MARK * int(outside)}" for value, outside in cells]}
         elif run.papers_method:
-            theirs = _cells(run.papers_method["mean", *key][i], run.papers_method["se", *key][i], 3)
+            theirs = with_errors(run.papers_method["mean", *key][i], run.papers_method["se", *key][i], 3)
             lines = {method_name(run): ours, PAPERS_METHOD: theirs}
         rows += _labelled(str(n), lines)
     labels = ["n", ""] if comparison or run.papers_method else ["n"]
@@ -147,10 +113,10 @@ def _confusion_sheet(run: PairsResults, method: str, name: str) -> Sheet:
     return Sheet(title, ["true relation", *_SHORT_RELATIONS], rows, 1)
 
 
-def _cells(means: Floats, errors: Floats, places: int) -> list[str]:
+def with_errors(means: Floats, errors: Floats, places: int) -> list[str]:
     """Each mean with its standard error, which gets one more place where it would otherwise be all zeros."""
     return [
-        f"{mean:.{places}f}"
+        (ABSENT if math.isnan(mean) else f"{mean:.{places}f}")
         + ("" if math.isnan(error) else f" ±{error:.{places + int(0 < error < 10.0**-places / 2)}f}")
         for mean, error in zip(means, errors, strict=True)
     ]
@@ -163,5 +129,5 @@ def _labelled(label: str, lines: Mapping[str, list[str]]) -> list[list[str]]:
     ]
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

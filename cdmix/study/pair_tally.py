@@ -13,7 +13,7 @@ from cdmix.runtime.arrays import Floats
 from cdmix.study import paper
 from cdmix.study.grids import Grids, grid_rows, number
 from cdmix.study.plan import Plan
-from cdmix.study.tally import Moments, Rows, Tally
+from cdmix.study.tally import Moments, MomentsTally, Rows
 from cdmix.study.terms import GROUP_OF_RELATION, METRICS, UNCONFOUNDED
 from cdmix.study.trials import CHOICES, ERRORS, PAPERS_CHOICES, PAPERS_ERRORS, Batch, Design
 
@@ -41,7 +41,7 @@ def _repeats(design: Design, batch: Batch) -> Repeats:
     return Repeats(batch, design.evaluate(batch)[0])
 
 
-class PairTally(Tally):
+class PairTally(MomentsTally):
     """A row for each pair that is evaluated."""
 
     def __init__(self, plan: Plan) -> None:

@@ -8,12 +8,14 @@ from typing import Any, Self
 from pydantic import BaseModel, field_validator
 
 from cdmix import __version__
+from cdmix.networks.linear import LinearNetwork
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError
-from cdmix.study.config import Config, NetworksConfig
+from cdmix.study.config import Config
+from cdmix.study.networks.config import NetworksConfig
 from cdmix.study.terms import GROUPS
 
-FORMAT = 1
+FORMAT = 2  # The latest that can be read. A study of pairs is still written in the first.
 
 
 class NetworkRecord(BaseModel):
@@ -22,7 +24,7 @@ class NetworkRecord(BaseModel):
     arcs: int
 
     @classmethod
-    def of(cls, network: Network, **more: Any) -> Self:
+    def of(cls, network: Network | LinearNetwork, **more: Any) -> Self:
         return cls(checksum=network.checksum, variables=len(network.variables), arcs=len(network.arcs), **more)
 
 
@@ -39,7 +41,7 @@ class ClassifiedNetwork(NetworkRecord):
 
 
 class PairsRecord(BaseModel):
-    format: int = FORMAT
+    format: int = 1
     config: Config
     network: ClassifiedNetwork
     pairs: dict[str, int]
@@ -49,9 +51,14 @@ class PairsRecord(BaseModel):
     _groups = field_validator("pairs")(_has_every_group)
 
     @property
-    def study(self) -> Any:
+    def study(self) -> dict[str, Any]:
         """What two runs of the same study share. A network is known by its checksum, not by its name."""
-        return self.format, self.config.model_dump(exclude={"network"}), self.network.checksum
+        return self.config.model_dump() | {"network": self.network.checksum}
+
+    @property
+    def software(self) -> Any:
+        """What must be the same for one run to carry on another's work."""
+        return self.format, self.versions
 
 
 class NetworksRecord(BaseModel):
@@ -60,11 +67,16 @@ class NetworksRecord(BaseModel):
     networks: dict[str, NetworkRecord]
     methods: dict[str, list[str]]  # Those that ran on each network.
     versions: dict[str, str]
+    code: dict[str, str] = {}  # The SHA-256 of the module of each of the user's functions.
     files: dict[str, str] = {}
 
     @property
-    def study(self) -> Any:
-        return self.format, self.config, self.networks
+    def study(self) -> dict[str, Any]:
+        return self.config.model_dump() | {"networks": list(self.networks.items())}
+
+    @property
+    def software(self) -> Any:
+        return self.format, self.versions, self.code
 
 
 Record = PairsRecord | NetworksRecord
@@ -76,7 +88,17 @@ def package_versions() -> dict[str, str]:
 
 
 def parse_record(content: Any) -> Record:
-    return (NetworksRecord if "networks" in content else PairsRecord).model_validate(content)
+    if "networks" not in content:
+        return PairsRecord.model_validate(content)
+    if content["format"] == 1:  # Written when the paper's model was the only one.
+        content = content | {"config": content["config"] | {"model": "paper"}}
+    return NetworksRecord.model_validate(content)
+
+
+def differing_keys(one: Record, other: Record) -> list[str]:
+    """Those of the config. None differs between two runs of the same study."""
+    ours, theirs = one.study, other.study
+    return [key for key in ours | theirs if ours.get(key) != theirs.get(key)]
 
 
 def read_record(path: Path) -> Record:

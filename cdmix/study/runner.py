@@ -8,12 +8,14 @@ from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
 
 from cdmix.io.files import typed_path
-from cdmix.io.networks.discrete import load_discrete
+from cdmix.io.networks import load_network
 from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.progress import Progress, no_progress
 from cdmix.runtime.ranges import check_settings
-from cdmix.study.config import Config, NetworksConfig, find_config, parse_config, read_config
+from cdmix.study.config import Config, find_config, parse_config, read_config
 from cdmix.study.folder import RunFolder, claim
+from cdmix.study.networks.config import NetworksConfig
+from cdmix.study.networks.layout import failure_notes
 from cdmix.study.pair_tally import PairTally
 from cdmix.study.pgmpy_reader import study_network
 from cdmix.study.pgmpy_sampler import import_pgmpy
@@ -73,7 +75,10 @@ def run(
         run_in_order(parallel, tally.remaining_tasks(), add)
         folder.save_state(tally.state())
         folder.publish(tally.tables())
-    return open_run(out)
+    done = open_run(out)
+    for note in failure_notes(done) if isinstance(done, NetworksRun) else ():
+        log.warning(note)
+    return done
 
 
 def _read_plan(source: str | os.PathLike[str] | Mapping[str, Any]) -> tuple["Plan | NetworksPlan", str]:
@@ -93,16 +98,16 @@ def _plan_of(config: Config | NetworksConfig, folder: Path | None) -> "Plan | Ne
     from cdmix.study.networks.plan import NetworksPlan  # Which loads numba.
 
     with within("networks"):
-        networks = {PurePath(name).name: load_discrete(name, relative_to=folder) for name in config.networks}
+        networks = {PurePath(name).name: load_network(name, relative_to=folder) for name in config.networks}
         if len(networks) < len(config.networks):
             raise InputError("two of them have the same name. Remove or rename one.")
-    return NetworksPlan(config, networks)
+    return NetworksPlan(config, networks, folder)
 
 
 def _new_tally(plan: "Plan | NetworksPlan") -> Tally:
     if isinstance(plan, Plan):
         return PairTally(plan)
-    from cdmix.study.networks.plan import NetworksTally
+    from cdmix.study.networks.tally import NetworksTally
 
     return NetworksTally(plan)
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from cdmix.io.files import typed_path
 from cdmix.runtime.errors import InputError
+from cdmix.study.networks.results import NetworksResults
 from cdmix.study.record import PairsRecord, read_record
-from cdmix.study.stored import RECORD, UNFINISHED, NetworksResults, PairsResults, newest
+from cdmix.study.stored import RECORD, UNFINISHED, PairsResults, newest
 from cdmix.study.tables import format_runs
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,6 @@
 """The results of finished runs, read from their folders as they are needed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -12,10 +12,10 @@ from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name
 from cdmix.study import paper
-from cdmix.study.config import Config, NetworksConfig
+from cdmix.study.config import Config
 from cdmix.study.grids import Grids, read_grids
 from cdmix.study.record import NetworksRecord, PairsRecord
-from cdmix.study.terms import GRAPH_METRICS, GROUP_OF_RELATION, METRICS
+from cdmix.study.terms import GROUP_OF_RELATION, METRICS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +29,7 @@ Kind = TypeVar("Kind", PairsRecord, NetworksRecord)
 
 
 @dataclass(frozen=True, repr=False)
-class _Stored(Generic[Kind]):
+class Stored(Generic[Kind]):
     """Grids of results have a row for each n and a column for each m."""
 
     folder: Path
@@ -45,43 +45,32 @@ class _Stored(Generic[Kind]):
     def _grids(self, name: str, keys: Iterable[tuple[str, ...]]) -> Grids:
         return read_grids(self.path(name), list(keys), self.record.config.m, self.record.config.n)
 
+    def _records(self, name: str, types: Mapping[str, type], rows: int | None = None) -> "pd.DataFrame":
+        """A file with a column for each of `types`, in which only a float may be blank."""
+        import pandas as pd
+
+        try:
+            gaps = {column: [""] for column, kind in types.items() if kind is float}
+            found = pd.read_csv(
+                self.path(name), usecols=list(types), dtype=types, keep_default_na=False, na_values=gaps
+            )
+        except (OSError, ValueError):
+            raise self._damaged(name) from None
+        if rows not in (None, len(found)):
+            raise self._damaged(name)
+        return found.assign(**{column: found[column].map(from_text) for column, kind in types.items() if kind is str})
+
+    def _damaged(self, name: str) -> InputError:
+        remedy = "Run the study again with `force=True`."
+        return InputError(f"{self.path(name)}: missing, or not as the run wrote it. {remedy}")
+
     def _frame(self, grid: Floats) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame(grid, pd.Index(self.record.config.n, name="n"), pd.Index(self.record.config.m, name="m"))
 
 
-class NetworksResults(_Stored[NetworksRecord]):
-    """The results of a study of whole networks. Grids are keyed by (metric, network, method)."""
-
-    def __repr__(self) -> str:
-        return f"<Run {self.name}: {', '.join(self.config.methods)} on {', '.join(self.config.networks)}>"
-
-    @property
-    def config(self) -> NetworksConfig:
-        return self.record.config
-
-    @cached_property
-    def means(self) -> Grids:
-        files = {metric: self._grids(f"{metric}.csv", self._rows) for metric in GRAPH_METRICS}
-        return {(metric, *key): grid for metric, grids in files.items() for key, grid in grids.items()}
-
-    @cached_property
-    def standard_errors(self) -> Grids:
-        return self._grids("standard_errors.csv", self.means)
-
-    def table(self, metric: str, network: str, method: str) -> "pd.DataFrame":
-        """One table, such as `table("shd", "alarm", "pc")`."""
-        network = find_name(network, self.record.methods, "a network of the run")
-        method = find_name(method, self.record.methods[network], f"a method that ran on {network}")
-        return self._frame(self.means[find_name(metric, GRAPH_METRICS, "a metric"), network, method])
-
-    @property
-    def _rows(self) -> list[tuple[str, ...]]:
-        return [(network, method) for network, methods in self.record.methods.items() for method in methods]
-
-
-class PairsResults(_Stored[PairsRecord]):
+class PairsResults(Stored[PairsRecord]):
     """The results of a study of pairs. Grids are keyed by (metric, group)."""
 
     def __repr__(self) -> str:
@@ -127,21 +116,12 @@ class PairsResults(_Stored[PairsRecord]):
     @cached_property
     def errors(self) -> "pd.DataFrame":
         """errors.csv: a row for each pair and cell of the grid."""
-        import pandas as pd
-
-        path, numbers = self.path("errors.csv"), [*METRICS, *(f"{metric}_se" for metric in METRICS), "dependence"]
+        numbers = [*METRICS, *(f"{metric}_se" for metric in METRICS), "dependence"]
         types = {"x": str, "y": str, "relation": str, "m": int, "n": int} | dict.fromkeys(numbers, float)
-        try:
-            gaps = {name: [""] for name in numbers}
-            errors = pd.read_csv(path, usecols=list(types), dtype=types, keep_default_na=False, na_values=gaps)
-            whole = len(errors) == sum(self.groups.values()) * self.config.cells
-            if not whole or errors[[*METRICS, "dependence"]].isna().any(axis=None):
-                raise ValueError
-        except (OSError, ValueError):
-            raise InputError(
-                f"{path}: missing, or not as the run wrote it. Run the study again with `force=True`."
-            ) from None
-        return errors.assign(x=errors["x"].map(from_text), y=errors["y"].map(from_text))
+        errors = self._records("errors.csv", types, sum(self.groups.values()) * self.config.cells)
+        if errors[[*METRICS, "dependence"]].isna().any(axis=None):
+            raise self._damaged("errors.csv")
+        return errors
 
     def table(self, metric: str, group: str) -> "pd.DataFrame":
         """One of the paper's tables, such as `table("serr", "related")`."""

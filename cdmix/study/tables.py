@@ -12,8 +12,10 @@ from cdmix.runtime.names import find_name
 from cdmix.study import paper
 from cdmix.study.grids import number
 from cdmix.study.latex import latex
-from cdmix.study.layout import Page, page_of
-from cdmix.study.stored import NetworksResults, PairsResults
+from cdmix.study.layout import Page, pairs_page
+from cdmix.study.networks.layout import networks_page
+from cdmix.study.networks.results import NetworksResults
+from cdmix.study.stored import PairsResults
 
 _COLUMNS = (
     "run",
@@ -32,6 +34,8 @@ _COLUMNS = (
     "papers_se",
     "network",
     "method",
+    "flaws",
+    "policy",
 )
 
 
@@ -43,6 +47,10 @@ def format_runs(runs: Sequence[PairsResults | NetworksResults], format: str) -> 
         write_rows(text, _csv(runs))
         return text.getvalue()
     return "\n\n".join(block for run in runs for block in writers[format](page_of(run))) + "\n"
+
+
+def page_of(run: PairsResults | NetworksResults) -> Page:
+    return pairs_page(run) if isinstance(run, PairsResults) else networks_page(run)
 
 
 def _padded(rows: list[list[str]]) -> list[list[str]]:
@@ -90,7 +98,7 @@ def _means(run: PairsResults | NetworksResults) -> Iterator[dict[str, object]]:
     for key, means in run.means.items():
         grids = {"value": means, "se": run.standard_errors[key]}
         if isinstance(run, NetworksResults):
-            labels = {"metric": key[0], "network": as_text(key[1]), "method": key[2]}
+            labels: dict[str, object] = dict(zip(["metric", *run.config.labels], map(as_text, key), strict=True))
         else:
             labels = {"table": paper.table_number(*key), "metric": key[0], "group": key[1]}
             if run.comparison:

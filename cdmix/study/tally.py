@@ -27,16 +27,17 @@ class Moments(NamedTuple):
 
 
 class Tally(ABC):
-    """Means over replicates, shaped (rows, n, m, measures). Its public attributes are a run's checkpoint."""
+    """A study's work, and what it has given so far. Its public attributes are a run's checkpoint."""
 
-    def __init__(self, shape: tuple[int, ...], replicates: int) -> None:
-        self._replicates = replicates
+    def __init__(self) -> None:
         self.batches = self.data_sets = 0
-        self.means, self.squares = np.zeros(shape), np.zeros(shape)
 
     @abstractmethod
     def tasks(self) -> Iterator[Callable[[], Any]]:
         """All the study's work, in the order in which `add` must get the results."""
+
+    @abstractmethod
+    def add(self, result: Any) -> None: ...
 
     @abstractmethod
     def tables(self) -> dict[str, Rows]:
@@ -44,6 +45,25 @@ class Tally(ABC):
 
     def remaining_tasks(self) -> Iterator[Callable[[], Any]]:
         return islice(self.tasks(), self.batches, None)
+
+    def state(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        vars(self).update(state, batches=int(state["batches"]), data_sets=int(state["data_sets"]))
+
+    def _count(self, data_sets: int) -> None:
+        self.batches += 1
+        self.data_sets += data_sets
+
+
+class MomentsTally(Tally):
+    """Means over replicates, shaped (rows, n, m, measures)."""
+
+    def __init__(self, shape: tuple[int, ...], replicates: int) -> None:
+        super().__init__()
+        self._replicates = replicates
+        self.means, self.squares = np.zeros(shape), np.zeros(shape)
 
     def add(self, result: Any) -> None:
         # Chan, Golub and LeVeque's update, which stays exact where the replicates hardly differ.
@@ -53,17 +73,7 @@ class Tally(ABC):
         self.squares[row] += squares + shift**2 * earlier * share
         self._count(size)
 
-    def state(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        vars(self).update(state, batches=int(state["batches"]), data_sets=int(state["data_sets"]))
-
     def standard_errors(self) -> Floats:
         """Of each row's means. NaN with only one replicate."""
         errors: Floats = np.sqrt(self.squares / (self._replicates * (self._replicates - 1) or np.nan))
         return errors
-
-    def _count(self, data_sets: int) -> None:
-        self.batches += 1
-        self.data_sets += data_sets

@@ -28,4 +28,8 @@ GRAPH_METRICS = {
     "adjacency_recall": "Recall of adjacencies",
     "arrowhead_precision": "Precision of arrowheads",
     "arrowhead_recall": "Recall of arrowheads",
+    "false_causes": "Arrows from what is no cause",
+    "brier": "Squared error of the arcs' probabilities",
 }
+USUAL_METRICS = tuple(GRAPH_METRICS)[:6]  # The next needs flaws, and the last a posterior.
+PROBABILITY_BINS = (0, 0.01, 0.1, 0.3, 0.7, 0.9, 0.99, 1)

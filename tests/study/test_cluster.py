@@ -54,6 +54,25 @@ def test_a_cluster_gives_the_bytes_of_one_job_even_if_a_worker_is_killed(cluster
     assert cluster.workers[0].wait(10) == -9
 
 
+def test_a_users_learner_travels_to_workers_that_have_no_copy(cluster, tmp_path):
+    (tmp_path / "home").mkdir()
+    (learner := tmp_path / "home/mine.py").write_text(
+        "def chain(data):\n"
+        "    names = sorted(data.variables, key=lambda name: data.recorded(name).sum())\n"
+        "    return list(zip(names, names[1:]))\n"
+    )
+    (config := tmp_path / "home/study.yaml").write_text(
+        "{networks: [asia, linear-n5], methods: [mine:chain], policies: random, m: [20, 40], n: 50, replicates: 3,"
+        " flaws: {hidden: 1, soft: 0.2, shifts: 1, gaps: [0, 0.1]}}"
+    )
+    here = cdmix.run(config, out=tmp_path / "here", jobs=1)
+    there = cdmix.run(
+        config, out=tmp_path / "there", scheduler=cluster.address, progress=lambda *_: learner.unlink(missing_ok=True)
+    )
+    assert here.failures.empty
+    assert contents(there.folder) == contents(here.folder)
+
+
 def test_a_cluster_that_differs_is_refused_and_one_that_dies_ends_the_run(cluster, tmp_path):
     for versions, message in ({"numpy": "0.1"}, "Install numpy 0.1 there"), ({"no-such": "1"}, "has no no-such"):
         with pytest.raises(InputError, match=message), cluster_workers(cluster.address, versions):

@@ -8,7 +8,7 @@ import pytest
 import cdmix
 from cdmix import InputError
 from cdmix.api.learn_methods import METHODS
-from cdmix.study.report.rivals import distances
+from cdmix.study.report.networks import distances
 from tests.places import ROOT, contents
 
 STUDY = {"networks": ["sachs", "insurance"], "methods": list(METHODS), "m": [0, 1100], "n": [0, 1000], "replicates": 2}

@@ -18,7 +18,7 @@ def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, f
     """Run a simulation study, and write its tables.
 
     CONFIG is a YAML file, or the name of one that ships with cdmix. If a run stops early, the same command carries on
-    from where it was.
+    from where it was. A config that names a method as module:function runs that code.
 
     \b
     Examples:

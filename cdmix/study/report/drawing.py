@@ -1,7 +1,8 @@
 """What all the figures share: colours, panels, axes and the image format."""
 
 import io
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ CASES = {"m": "m, experimental cases", "n": "n, observed cases"}
 _MEANINGS = {"serr": "structure", "operr": "predicting observations", "mperr": "predicting manipulations"}
 _TITLES = tuple(f"{name}: {_MEANINGS[metric]}" for metric, name in METRICS.items())
 _WIDTH, _ROW_HEIGHT, _DPI = 11.0, 2.75, 100
+_LETTERS_ACROSS = 140  # Of a legend.
 
 
 def png(draw: Callable[[Any], Figure], run: Run | NetworksRun) -> bytes:
@@ -72,7 +74,18 @@ def panels(
 
 
 def legend(figure: Figure, entries: dict[str, Artist]) -> None:
-    figure.legend(entries.values(), entries, loc="lower center", ncols=len(entries), frameon=False, fontsize=9.5)
+    columns = _legend_columns(entries)
+    drawn = figure.legend(entries.values(), entries, loc="lower center", ncols=columns, frameon=False, fontsize=9.5)
+    for text in drawn.get_texts():
+        text.set_parse_math(False)
+
+
+def legend_height(names: Collection[str]) -> float:
+    return 0.2 + 0.2 * math.ceil(len(names) / _legend_columns(names))
+
+
+def _legend_columns(names: Collection[str]) -> int:
+    return max(1, min(len(names), _LETTERS_ACROSS // (max(map(len, names), default=0) + 9)))
 
 
 def suits_logs(metric: str, values: Floats) -> bool:

@@ -4,6 +4,7 @@ import os
 from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from cdmix import __version__
 from cdmix.io.files import typed_path
 from cdmix.runtime.progress import Progress, no_progress
-from cdmix.study.layout import OUTSIDE_MARK, Page, Sheet, page_of
+from cdmix.study.layout import OUTSIDE_MARK, Page, Sheet
+from cdmix.study.networks.layout import failure_notes
 from cdmix.study.report import files
 from cdmix.study.report.summaries import hardest_sheet, overview_sheets, rates_sheet
 from cdmix.study.runs import NetworksRun, Run, open_runs
+from cdmix.study.tables import page_of
 
 
 @dataclass(frozen=True)
@@ -56,11 +59,16 @@ def report(
 
 def _figures(run: Run | NetworksRun) -> dict[str, bytes]:
     # Imported here so that a wrong path is reported without a wait for matplotlib.
-    from cdmix.study.report import curves, dependence, drawing, heat_maps, published, rivals
+    from cdmix.study.report import curves, dependence, drawing, heat_maps, networks, published, rivals
 
     drawings: dict[str, Callable[[Any], Any]]
     if isinstance(run, NetworksRun):
-        drawings = {"distances": rivals.distances, "precision-and-recall": rivals.precision_and_recall}
+        drawings = {"distances": networks.distances, "precision-and-recall": networks.precision_and_recall}
+        if len(run.config.flaws) > 1:
+            drawings["flaws"] = partial(networks.by_flaws, metric="shd_dag")
+            drawings["false-causes"] = partial(networks.by_flaws, metric="false_causes")
+        if run.has("calibration"):
+            drawings["calibration"] = networks.calibration
     else:
         drawings = {"heat-maps": heat_maps.heat_maps, "curves": curves.curves, "dependence": dependence.dependence}
         if run.comparison:
@@ -86,6 +94,7 @@ def _html(name: str, sections: list[Section]) -> str:
         if len(sections) > 1
         else [],
         signature=files.SIGNATURE,
+        failure_notes=failure_notes,
         outside_mark=OUTSIDE_MARK,
         version=__version__,
     )

@@ -5,7 +5,7 @@ from decimal import ROUND_UP, Context
 from itertools import product
 
 from cdmix.study.exchange import exchange_rate
-from cdmix.study.layout import Sheet, method_name
+from cdmix.study.layout import ABSENT, Sheet, method_name
 from cdmix.study.report.sizes import spread
 from cdmix.study.runs import Run
 from cdmix.study.terms import GROUP_OF_RELATION, METRICS, UNCONFOUNDED
@@ -13,7 +13,6 @@ from cdmix.study.terms import GROUP_OF_RELATION, METRICS, UNCONFOUNDED
 Key = tuple[str, ...]
 Step = tuple[int, int]  # From the experimental cases held to those wanted.
 
-_ABSENT = "\N{EN DASH}"
 _KEYS: list[Key] = list(product(METRICS, UNCONFOUNDED))
 _COLUMNS = [f"{METRICS[metric]} {group}" for metric, group in _KEYS]
 
@@ -46,7 +45,7 @@ def overview_sheets(runs: Sequence[Run]) -> list[Sheet]:
     for run in runs:
         pairs = sum(run.groups.get(group, 0) for group in UNCONFOUNDED)
         sizes = pairs, run.config.replicates, run.config.m[-1], run.config.n[-1]
-        means = (f"{run.means[key][-1, -1]:.3f}" if key in run.means else _ABSENT for key in _KEYS)
+        means = (f"{run.means[key][-1, -1]:.3f}" if key in run.means else ABSENT for key in _KEYS)
         errors.append([run.name, method_name(run), *(f"{size:,}" for size in sizes), *means])
         steps = _steps(run)
         first += _middle_row(run, [step for step in steps if not step[0]])
@@ -80,7 +79,7 @@ def _steps(run: Run) -> list[Step]:
 
 def _rate(run: Run, key: Key, step: Step) -> str:
     if key not in run.means:
-        return _ABSENT
+        return ABSENT
     kind, cases = exchange_rate(run.means[key], run.config.m, run.config.n, held=step[0], wanted=step[1])
     if kind in ("none", "no gain"):
         return kind

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from importlib.metadata import PackageNotFoundError, version
+from importlib import import_module
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
@@ -64,9 +65,14 @@ async def _greet(address: str) -> None:
 
 def _check_versions(client: Any, versions: Mapping[str, str]) -> None:
     """Another version could draw other cases from the same seed."""
+
+    def found_version(package: str) -> str:
+        """Local, so that it travels to a worker with no cdmix. A checkout's metadata keep the version it first had."""
+        return str(import_module(package).__version__) if package == "cdmix" else version(package)
+
     for package, ours in versions.items():
-        for worker, theirs in client.run(version, package, on_error="return").items():
+        for worker, theirs in client.run(found_version, package, on_error="return").items():
             # Any other error is a worker that is leaving, and will do no work.
-            if isinstance(theirs, PackageNotFoundError) or (isinstance(theirs, str) and theirs != ours):
+            if isinstance(theirs, ModuleNotFoundError) or (isinstance(theirs, str) and theirs != ours):
                 found = f"{package} {theirs}" if isinstance(theirs, str) else f"no {package}"
                 raise InputError(f"`scheduler=`: the worker at {worker} has {found}. Install {package} {ours} there.")

@@ -1,10 +1,12 @@
 import pytest
 
 from cdmix import open_runs
+from cdmix.io.networks.discrete import standard_files
 from cdmix.study.config import read_config, shipped_configs
 from tests.places import ROOT
 
 GOOD = {"network": "alarm", "pairs": "{related: 2}", "m": "[0, 50]", "n": "[0, 50]"}
+MILDEW = standard_files()["mildew"]  # As a file, since pgmpy is slow to read so many numbers.
 WIDE = str(list(range(0, 200, 2)))
 
 
@@ -42,7 +44,7 @@ def yaml_of(changes):
         ({"n": "[1e8]"}, "sampler: multinomial"),
         ({"m": WIDE, "n": str(list(range(101)))}, "10,100 cells"),
         ({"m": WIDE, "n": WIDE, "pairs": "all"}, "more results than the limit"),
-        ({"m": WIDE, "n": WIDE, "network": "mildew", "pairs": "{related: 50}"}, "too large to hold"),
+        ({"m": WIDE, "n": WIDE, "network": MILDEW, "pairs": "{related: 50}"}, "too large to hold"),
         ({"replicates": 0}, "replicates: the value should be greater than or equal to 1"),
         ({"ess": "nan"}, "ess:"),
         ({"sampler": "gibbs"}, "'forward' or 'multinomial'"),

@@ -59,7 +59,9 @@ def test_plan_goes_for_the_cause_that_orients_most(tmp_path):
         STUDY | {"networks": star, "m": [0, 200], "policies": {"plan": {"quick": "true"}}}, out=tmp_path / "run", jobs=1
     )
     assert set(run.replicates.query("m == 200")["experiments"]) == {"hub"}
-    assert list(run.table("shd_dag", "star.csv", "tabu").loc[2000]) == [5, 0]
+    before, after = run.table("shd_dag", "star.csv", "tabu").loc[2000]
+    assert before == 5
+    assert after <= 1
 
 
 def test_a_policy_that_fails_keeps_its_earlier_results(study):

@@ -80,7 +80,7 @@ def flop(*sizes):
     for size in map(int, sizes or (50, 200)):
         for degree in 4, 8:
             results = []
-            for seed in range(seeds := 20 if size <= 50 else 3 if size <= 200 else 1):
+            for seed in range(seeds := 10 if size <= 50 else 1):
                 truth, values = linear.observed(size, degree, seed)
                 runs = ours(values), peer(0, values), peer(10, values)
                 results.append([x for s, found in runs for x in (s, linear.wrong_adjacencies(found, truth))])

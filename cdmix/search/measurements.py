@@ -13,6 +13,7 @@ from cdmix.search.reordering import reordering_search, screened_search
 from cdmix.search.space import Space
 
 _MOST_WIDENINGS = 5
+_WORK_OF_WIDENING = 1e7  # Each needs another search, so there are fewer where a candidate for every child costs this.
 
 
 def gaussian_score(data: Dataset, prior: StructurePrior, settings: Settings, space: Space) -> GaussianScore:
@@ -28,10 +29,11 @@ def gaussian_score(data: Dataset, prior: StructurePrior, settings: Settings, spa
     order = score.sketch.likely_order()
     order = order[np.argsort(constraints.tier[order], kind="stable")]
     dag = reordering_search(score.sketch, space, during(0), dag, order).parents
-    for widenings in range(_MOST_WIDENINGS + 1):
+    most = int(np.clip(_WORK_OF_WIDENING * settings.effort / score.toggle_work / score.variables, 1, _MOST_WIDENINGS))
+    for widenings in range(most + 1):
         if widenings or not score.is_plain:
-            dag = screened_search(score, score.sketch, space, during(1 + widenings), dag).parents
-        if widenings == _MOST_WIDENINGS or not score.widen(dag, space.by_child()):
+            dag = screened_search(score, score.sketch, score.beyond_sketch(), space, during(1 + widenings), dag).parents
+        if widenings == most or not score.widen(dag, space.by_child()):
             break
     score.start = dag
     return score

@@ -19,7 +19,9 @@ from cdmix.search.iterated import MOST_FAMILIES, WORK_IN_A_CALL, iterate, random
 from cdmix.search.orders import Ordering
 from cdmix.search.space import Parents, ScoredDag, Space
 
-_SETBACKS = 6
+_SETBACKS, _SETBACKS_IF_DEAR = 6, 2
+_DEAR = 2e7  # The work of scoring every candidate once, past which a good start is only polished.
+_WORK_OF_A_SCREENING = 5e8
 _FEWEST_PERTURBATIONS = 30
 _FEW_ENOUGH = 25  # Candidates for a child, up to which none is screened out.
 _PROMISING = 6  # Of a child's other candidates, those that it keeps.
@@ -27,25 +29,31 @@ _MOST_SCREENINGS = 4
 
 
 def reordering_search(
-    score: LocalScore, space: Space, settings: Settings, start: Parents, preferred: Ints | None = None
+    score: LocalScore,
+    space: Space,
+    settings: Settings,
+    start: Parents,
+    preferred: Ints | None = None,
+    polish: bool = False,
 ) -> ScoredDag:
     """Improve on a DAG, from the order that suits it and is nearest to the `preferred` one.
 
     Each round starts from another order of the best graph, which opens new moves. Once rounds stop gaining, they also
-    perturb the order.
+    perturb the order. To `polish` is to make short moves alone.
     """
     scorer, size, rng = score.scorer(), len(start), np.random.default_rng(settings.seed)
     budget = settings.effort * (5e9 + 5e4 * size**2)  # Several times what a sparse graph needs.
-    perturbations = max(1, int(settings.effort * max(_FEWEST_PERTURBATIONS, size / 5)))
+    perturbations = 1 if polish else max(1, int(settings.effort * max(_FEWEST_PERTURBATIONS, size / 5)))
     order = random_order(start, rng) if preferred is None else _nearest_order(start, preferred)
     best, cache, patience, rounds = ScoredDag(start, sum(score.families(start))), None, 1, 0
+    setbacks = _SETBACKS_IF_DEAR if polish else _SETBACKS
     while scorer.work[0] < budget:
         if cache is None or cache.full[0]:
             cache = FamilyCache.of(space, min(MOST_FAMILIES, 2 ** min(size, 20) * size) + 8 * size)
         rows = (np.array(row, np.int64) for row in best.parents)
         family = np.array([family_of(cache, space, scorer, i, row, len(row)) for i, row in enumerate(rows)])
         random = rng.integers(2**62, size=1, dtype=np.uint64)
-        state = Ordering.of(space, scorer, cache, random, order, family)._replace(setbacks=_SETBACKS)
+        state = Ordering.of(space, scorer, cache, random, order, family)._replace(setbacks=setbacks)
         kept, counters = np.stack([order, family]), np.zeros(2, np.int64)
         while scorer.work[0] < budget and not cache.full[0] and counters[1] < patience:
             settings.progress(rounds, rounds + 3)
@@ -63,18 +71,18 @@ def reordering_search(
 
 
 def screened_search(
-    score: LocalScore, sketch: LocalScore, space: Space, settings: Settings, start: Parents
+    score: LocalScore, sketch: LocalScore, blind: Mask, space: Space, settings: Settings, start: Parents
 ) -> ScoredDag:
     """As `reordering_search`, among the arcs near a good start (Friedman, Nachman and Pe'er, UAI 1999).
 
-    `sketch` is a quick likeness of the score, which names the first candidates. The score itself names the later ones.
+    `sketch` is a quick likeness of the score, though it is `blind` to some variables.
     """
     if np.diff(space.start).max() <= _FEW_ENOUGH:
         return reordering_search(score, space, settings, start)
     best, near = ScoredDag(start, -np.inf), np.zeros((len(start), len(start)), bool)
     children = np.arange(len(start)).repeat(np.diff(space.start))
     for screening in range(_MOST_SCREENINGS):
-        promising, improving = _promising(score if screening else sketch, space, best.parents, settings.threads)
+        promising, improving = _promising(score, sketch, blind, space, best.parents, settings.threads)
         if screening and near[improving].all():
             break
         near |= promising | promising.T
@@ -83,20 +91,28 @@ def screened_search(
         kept = np.flatnonzero(near[children, space.candidates])
         narrow = Space(kept.searchsorted(space.start), space.candidates[kept], space.required[kept], space.most_parents)
         progress = stage(settings.progress, 1 - 0.5**screening, 1 - 0.5 ** (screening + 1))
-        before, best = best, reordering_search(score, narrow, replace(settings, progress=progress), best.parents)
-        if best.log_score <= before.log_score:
+        before, is_dear = best, len(kept) * score.toggle_work > _DEAR * settings.effort
+        best = reordering_search(score, narrow, replace(settings, progress=progress), best.parents, polish=is_dear)
+        if best.log_score <= before.log_score or (is_dear and not blind.any()):
             break
     return best
 
 
-def _promising(score: LocalScore, space: Space, dag: Parents, threads: int) -> tuple[Mask, Mask]:
+def _promising(
+    score: LocalScore, sketch: LocalScore, blind: Mask, space: Space, dag: Parents, threads: int
+) -> tuple[Mask, Mask]:
     """By [child, candidate]: each child's best additions, and those of them that would raise its score."""
-    scorers, (promising, improving) = [score.scorer() for _ in range(threads)], np.zeros((2, len(dag), len(dag)), bool)
+    scorers = [(sketch.scorer(), score.scorer()) for _ in range(threads)]
+    promising, improving = np.zeros((2, len(dag), len(dag)), bool)
+    affordable = max(_FEW_ENOUGH, int(_WORK_OF_A_SCREENING / score.toggle_work / len(dag)))
 
     def screen(child: int, lane: int) -> None:
-        others = np.setdiff1d(space.candidates[space.start[child] : space.start[child + 1]], dag[child])
-        gains = np.zeros(len(others))
-        score_toggles(scorers[lane], child, np.array(dag[child], np.int64), others, gains)
+        parents = np.array(dag[child], np.int64)
+        others = np.setdiff1d(space.candidates[space.start[child] : space.start[child + 1]], parents)
+        if len(others) > affordable and not blind[child]:
+            score_toggles(scorers[lane][0], child, parents, others, gains := np.zeros(len(others)))
+            others = np.union1d(others[np.argsort(-gains, kind="stable")[:affordable]], others[blind[others]])
+        score_toggles(scorers[lane][1], child, parents, others, gains := np.zeros(len(others)))
         best = np.argsort(-gains, kind="stable")[:_PROMISING]
         promising[child, others[best]], improving[child, others[best]] = True, gains[best] > 0
 

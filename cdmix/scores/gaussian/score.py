@@ -10,7 +10,7 @@ import numpy as np
 from cdmix.counting.features import features, width
 from cdmix.counting.moments import Moments
 from cdmix.data.dataset import Dataset
-from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.progress import Progress
 from cdmix.scores.design import natural_regimes, with_trials_apart
@@ -53,6 +53,12 @@ class GaussianScore(LocalScore):
     @cached_property
     def sketch(self) -> Sketch:
         return Sketch(self.moments, self._start[:-1], self.design.target, self.prior)
+
+    def beyond_sketch(self) -> Mask:
+        """The variables that have several columns or some term, or that vary only between regimes."""
+        beyond: Mask = (np.diff(self._start) > 1) | (self.sketch.pooled.diagonal() < 0.1 * self.cases)
+        beyond[[variable for term in self._widths for variable in term]] = True
+        return beyond
 
     @property
     def is_plain(self) -> bool:

@@ -123,6 +123,16 @@ def test_poor_compliance_is_judged_by_assignment(effect):
     assert learned(found, "X", "Y") >= 18 if effect else claims(found, "X", "Y") <= 1
 
 
+def test_assignment_shows_an_effect_that_a_hidden_cause_cancels():
+    def make(rng):
+        z, u = coins(rng, 2 / 3, 8000), coins(rng, 0.5, 8000)
+        x = coins(rng, 0.05 + 0.3 * z + 0.5 * u)
+        return pd.DataFrame({"Z": z, "X": x, "Y": coins(rng, 0.5 - 0.4 * u + 0.22 * x)})
+
+    found = results(make, intent="Z=X")
+    assert min(claims(found, "X", "Y"), learned(found, "X", "Y")) >= 18
+
+
 def test_effects_that_add_up_need_no_full_table():
     def make(rng):
         causes, t = rng.integers(2, size=(5, 2000)), coins(rng, 0.5, 2000)

@@ -26,9 +26,10 @@ def assignment_weights(data: Dataset, intent: str, formula: Formula, dag: Sequen
     weights = np.zeros(len(dag))
     for child in set(range(len(dag))) - {assigned, treatment}:
         evidence = _log_bayes_factor(_natural(randomised, child, [assigned]))
-        if evidence < _DECISIVE:
-            others = [parent for parent in dag[child] if parent != treatment]
-            weights[child] = evidence - _as_treated(trial, formula, child, treatment, others)
+        others = [parent for parent in dag[child] if parent != treatment]
+        swap = evidence - _as_treated(trial, formula, child, treatment, others)
+        # A hidden cause can also cancel the association, so an effect that is not in doubt keeps its evidence.
+        weights[child] = swap if evidence < _DECISIVE else max(swap, 0.0)
     return weights
 
 

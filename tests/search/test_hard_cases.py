@@ -102,6 +102,17 @@ def test_off_target_effects_and_batches_are_shifts(shifted):
     assert all(next(iter(graph.shifts.values())) == ["U", "V", "W"] for _, graph in found)
 
 
+@pytest.mark.parametrize(("sites", "spread", "effect"), [(30, 0, 0.45), (10, 0.5, 0.45), (30, 0.7, 0)])
+def test_the_sites_of_a_trial_add_their_evidence_together(sites, spread, effect):
+    def make(rng):
+        site, t = np.repeat(np.arange(sites), 3000 // sites), coins(rng, 0.5, 3000)
+        y = coins(rng, 1 / (1 + np.exp(effect * t - rng.normal(0, spread, sites)[site])))
+        return pd.DataFrame({"T": t, "Y": y, "site": site, "manipulated": "T"})
+
+    found = results(make, batch="site")
+    assert claims(found, "T", "Y") >= 18 if effect else claims(found, "T", "Y") <= 1
+
+
 def test_unknown_targets_are_found_and_orient_their_edges():
     rng, drug = np.random.default_rng(0), np.arange(4000) >= 2000
     a = coins(rng, 0.5, 4000)

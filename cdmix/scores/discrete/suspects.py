@@ -65,10 +65,13 @@ class Suspects:
 
     def _unexplained(self, child: int, parents: Sequence[int]) -> Mask:
         base = self._natural[child] & ~self.marked[child] & ~self.trusted
-        found = differing(self._data, child, parents, base, _LEVEL / max(base.sum(), 1))
+        level = _LEVEL / max(base.sum(), 1)
+        found = differing(self._data, child, parents, base, level)
         for treatment in self._treatments.intersection(parents):
-            # Where it took several states it has its own control, so its effect need not rest on other cases.
-            found |= np.count_nonzero(regime_family_counts(self._data, treatment, ())[:, 0], axis=1) > 1
+            # Where it took several states it has its own control, so its effect need not rest on other cases. But
+            # regimes that all allocated it alike cannot confound it, and are stronger evidence together.
+            if differing(self._data, treatment, (), self._natural[child], level).any():
+                found |= np.count_nonzero(regime_family_counts(self._data, treatment, ())[:, 0], axis=1) > 1
         return found
 
     def _uncontrolled(self) -> Mask:

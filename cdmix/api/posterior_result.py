@@ -14,6 +14,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import Shift, by_regime
 from cdmix.graphs.consensus import TIE, consensus_edges
 from cdmix.graphs.graph import Graph
+from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.sample import Estimate, GraphSample
 from cdmix.io.graphs import write_graph
 from cdmix.render.posterior_text import indirect_causes, probable_arcs
@@ -132,7 +133,8 @@ class Posterior(Result):
         """Equation 10 over the sampled DAGs, with its notes."""
         from cdmix.effects.model_average import model_average, sampled_dags
 
-        dags = sampled_dags(self.graphs, self.arc_estimate.probability if self.method == "exact" else None)
+        known = Knowledge(**self.provenance.get("settings", {}).get("knowledge", {}))
+        dags = sampled_dags(self.graphs, self.arc_estimate.probability if self.method == "exact" else None, known)
         limit = "" if self.max_parents is None else f" with at most {self.max_parents} parents for a variable"
         how = f"The model average is over {len(self.graphs):,} DAGs drawn from the posterior{limit}."
         average = model_average(self.data, dags, question, self.model, self.found_shifts, self.ess, seed)

@@ -11,6 +11,7 @@ from cdmix.effects.compliance import Compliance, compliance
 from cdmix.effects.direct_cases import ALPHA, belief_from, direct_counts, matching, misfit
 from cdmix.effects.experiments import trusted_counts
 from cdmix.effects.model_average import ModelAverage
+from cdmix.effects.one_manipulation import arm_of_effect
 from cdmix.effects.prediction import Prediction
 from cdmix.effects.question import Question
 from cdmix.runtime.arrays import Floats
@@ -20,20 +21,36 @@ Averaged = tuple[ModelAverage, tuple[str, ...]]  # With its notes.
 
 
 def answer(data: Dataset, question: Question, model: str, ess: float, averaged: Callable[[], Averaged]) -> Prediction:
-    binned = [name for name in (question.target, *question.do, *question.given) if name in data.cuts]
-    return replace(
-        _best_founded(data, question, model, ess, averaged), bins={name: data.bin_ranges(name) for name in binned}
-    )
+    if model == "paper":
+        data.require_discrete("`model='paper'`")
+    names = [question.target, *question.do, *question.given]
+    bins = {name: data.bin_ranges(name) for name in names if name in data.cuts}
+    found = _best_founded(data, question, model, ess, averaged)
+    return replace(found, bins=bins, continuous=frozenset(names).intersection(data.continuous))
 
 
 def _best_founded(
     data: Dataset, question: Question, model: str, ess: float, averaged: Callable[[], Averaged]
 ) -> Prediction:
     """Equation 10, unless it would pass off an association as an effect."""
-    if trial_answer := _despite_noncompliance(data, question, model, ess):
+    named = {question.target, *question.do, *question.given}
+    is_counted = named.isdisjoint(data.continuous)
+    counted = _without_measurements(data) if is_counted else data
+    if is_counted and (trial_answer := _despite_noncompliance(counted, question, model, ess)):
         return trial_answer
+    for name in question.do if not is_counted else ():
+        if (intent := imperfect_intent(data, name)) and not data.manipulated(name).any():
+            raise InputError(
+                f"cases did not always comply with {intent}, so the data cannot say what setting '{name}' would do to "
+                f"all of them. Set '{intent}' in `do=`, or use `effect` for the effect among those who comply."
+            )
     average, notes = averaged()
+    if model != "paper" and (arm := arm_of_effect(data, question, average.dags.graphs, average.dags.knowledge, ess)):
+        return Prediction(*question, "effect", arm.belief, average.belief, average.error, notes=arm.notes)
     notes = (notes[0], *_accuracy(average), *_scope(data, question), *notes[1:])
+    if not is_counted:
+        return Prediction(*question, "model", average.belief, average.belief, average.error, notes=notes)
+    data = counted
     counts = _direct_counts(data, question, model, ess, average)
     if question.do and misfit(counts, np.array(list(average.belief.distribution.values()))) < ALPHA:
         direct, those = _from_cases(data, question, counts, ess)
@@ -43,6 +60,10 @@ def _best_founded(
         )
         return replace(direct, average=average.belief, error=average.error, notes=(why, *notes))
     return Prediction(*question, "model", average.belief, average.belief, average.error, notes=notes)
+
+
+def _without_measurements(data: Dataset) -> Dataset:
+    return data.select(data.discrete) if data.continuous else data
 
 
 def _despite_noncompliance(data: Dataset, question: Question, model: str, ess: float) -> Prediction | None:
@@ -98,6 +119,10 @@ def _scope(data: Dataset, question: Question) -> list[str]:
         for intent in question.idle_intents(data)
     ]
     states = question.do | question.given
+    for name in sorted(states.keys() & data.values.keys()):
+        least, most = data.values[name].min(), data.values[name].max()
+        if not least <= float(states.pop(name)) <= most:
+            notes.append(f"The cases have {name} from {least:.4g} to {most:.4g}, so the answer is an extrapolation.")
     if not np.any(matching(data, states) if data.weights is None else data.weights[matching(data, states)]):
         together = ", ".join(f"{name}={state}" for name, state in states.items())
         notes.append(f"No case has {together}. The answer leans on the prior, under which nothing is impossible.")

@@ -18,7 +18,7 @@ def matching(data: Dataset, states: Mapping[str, str]) -> Mask:
     """The rows that have all these states."""
     rows = np.ones(data.rows, dtype=bool)
     for name, state in states.items():
-        rows &= data.codes[data.index[name]] == data.states[name].index(state)
+        rows &= data.column(name) == data.states[name].index(state)
     return rows
 
 

@@ -8,10 +8,14 @@ from cdmix.effects.basis import Averaged
 from cdmix.effects.model_average import Dags, model_average
 from cdmix.effects.question import Question
 from cdmix.graphs.graph import Graph
+from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.members import members
+from cdmix.graphs.sample import GraphSample
 from cdmix.networks.inference.models import Models
 from cdmix.scores.design import named_shifts, natural_regimes, with_trials_apart
 from cdmix.scores.discrete.differences import shifts_given
+from cdmix.scores.gaussian.score import GaussianScore
+from cdmix.scores.structure_prior import StructurePrior
 
 Parents = dict[str, list[str]]
 
@@ -37,7 +41,8 @@ def over_members(
 ) -> Averaged:
     count = len(parents)
     batch = np.arange(count) if count == _most_members(data) else None
-    dags = Dags(Models.of_parents(data, parents), np.full(count, 1 / count), batch)
+    graphs = GraphSample.of(data.variables, parents)
+    dags = Dags(Models.of_parents(data, parents), np.full(count, 1 / count), batch, graphs, Knowledge())
     which = "the given DAG" if count == 1 else f"{count:,} DAGs of the given class, weighted equally"
     shifts = () if model == "paper" else _shifts(data, parents[0])
     notes = (f"The model is {which}.", *shift_notes(shifts))
@@ -46,4 +51,6 @@ def over_members(
 
 def _shifts(data: Dataset, parents: Parents) -> tuple[Shift, ...]:
     apart, dag = with_trials_apart(data), [[data.index[parent] for parent in parents[name]] for name in data.variables]
+    if data.continuous:
+        return named_shifts(data, GaussianScore(data, StructurePrior.of(len(dag), 0)).shifts(dag))
     return named_shifts(data, shifts_given(apart, natural_regimes(apart), dag))

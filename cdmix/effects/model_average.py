@@ -7,8 +7,10 @@ from scipy.special import betaincinv
 
 from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import Shift
+from cdmix.effects.mixed.simulation import simulated_average
 from cdmix.effects.prediction import Belief
 from cdmix.effects.question import Question
+from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.sample import GraphSample
 from cdmix.networks.inference.averaging import MANY_DRAWS, THOROUGH, Solver
 from cdmix.networks.inference.families import AdditiveFamilies, PaperFamilies
@@ -27,6 +29,8 @@ class Dags(NamedTuple):
     models: Models
     weights: Floats
     batch: Ints | None
+    graphs: GraphSample
+    knowledge: Knowledge  # What the DAGs were held to.
 
 
 class ModelAverage(NamedTuple):
@@ -35,11 +39,14 @@ class ModelAverage(NamedTuple):
     sampled: float  # The weight of the DAGs that were too dense to solve exactly.
     causes: set[str]  # The likely parents of the variables that are set.
     shifts: tuple[Shift, ...]
+    dags: Dags
 
 
 def model_average(
     data: Dataset, dags: Dags, question: Question, model: str, shifts: tuple[Shift, ...], ess: float, seed: int
 ) -> ModelAverage:
+    if data.continuous:
+        return ModelAverage(*simulated_average(data, dags.graphs, question, shifts, ess, seed), 0, set(), shifts, dags)
     # Left free, an intent would mix the arms of its experiment into the answer.
     query = Conditional.of(data, question.target, question.do | question.idle_intents(data), question.given)
     parts, place = dags.models.bearing_on(query)
@@ -52,7 +59,7 @@ def model_average(
     ends = _interval(average.table[0], solver.draws(DRAWS)[:, 0], question.level)
     belief = Belief.of(data.states[question.target], average.table[0], ends)
     causes = {data.variables[parent] for name in question.do for parent in _likely_parents(dags, data.index[name])}
-    return ModelAverage(belief, float(np.sqrt(variance + average.error**2)), average.sampled, causes, shifts)
+    return ModelAverage(belief, float(np.sqrt(variance + average.error**2)), average.sampled, causes, shifts, dags)
 
 
 def _likely_parents(dags: Dags, child: int) -> list[int]:
@@ -71,9 +78,10 @@ def _interval(mean: Floats, draws: Floats, level: float) -> Floats:
     return np.asarray(betaincinv(strength * mean, strength * (1 - mean), tails[:, None]))
 
 
-def sampled_dags(graphs: GraphSample, exact_arcs: Floats | None) -> Dags:
+def sampled_dags(graphs: GraphSample, exact_arcs: Floats | None, knowledge: Knowledge) -> Dags:
     weights = np.full(len(graphs), 1 / len(graphs)) if exact_arcs is None else _matching_weights(graphs, exact_arcs)
-    return Dags(Models.of_sample(graphs), weights, np.arange(len(graphs)) if graphs.chain is None else graphs.chain)
+    batch = np.arange(len(graphs)) if graphs.chain is None else graphs.chain
+    return Dags(Models.of_sample(graphs), weights, batch, graphs, knowledge)
 
 
 def _matching_weights(graphs: GraphSample, arcs: Floats) -> Floats:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from cdmix.effects.compliance import Compliance
+from cdmix.effects.estimation.arms import Estimate
+from cdmix.effects.estimation.result import figures
 from cdmix.effects.question import described
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.results import Listing, Part, Result
@@ -12,6 +14,7 @@ from cdmix.runtime.results import Listing, Part, Result
 if TYPE_CHECKING:
     import pandas as pd
 
+MEAN = "mean"  # The one entry in a belief about a continuous variable.
 _DECIMALS = 10
 
 
@@ -38,16 +41,17 @@ class Belief(NamedTuple):
 class Prediction(Result):
     """The distribution of `target` when `do` is set and `given` is then seen.
 
-    `basis` says where the answer comes from: the `model` average (Equation 10), the `cases` that made this very
-    manipulation, or the arm of a `trial` that was given this `assignment`. `average` is Equation 10 in the first two,
-    and `error` is its largest Monte Carlo standard error. `cases` counts the cases behind the last two.
+    `basis` says where the answer comes from: the `model` average (Equation 10), an arm of the `effect`, the `cases`
+    that made this very manipulation, or the arm of a `trial` that was given this `assignment`. `average` is Equation 10
+    in the first three, and `error` is its largest Monte Carlo standard error. `cases` counts the cases behind the last
+    two. A continuous target has a `mean` and its `interval`, and no `distribution`.
     """
 
     target: str
     do: dict[str, str]
     given: dict[str, str]
     level: float
-    basis: Literal["model", "cases", "assignment"]
+    basis: Literal["model", "effect", "cases", "assignment"]
     answer: Belief
     average: Belief | None = None
     error: float | None = None
@@ -56,32 +60,53 @@ class Prediction(Result):
     arm: str | None = None
     notes: tuple[str, ...] = ()
     bins: dict[str, dict[str, str]] = field(default_factory=dict)  # The ranges of the states that are bins.
+    continuous: frozenset[str] = frozenset()  # Of the variables in the question.
 
     @property
     def distribution(self) -> dict[str, float]:
+        if self.target in self.continuous:
+            raise AttributeError(f"'{self.target}' is continuous, so it has a mean and no distribution.")
         return self.answer.distribution
 
     @property
-    def interval(self) -> dict[str, tuple[float, float]]:
-        return self.answer.interval
+    def mean(self) -> float:
+        if self.target not in self.continuous:
+            raise AttributeError(f"'{self.target}' is discrete, so it has a distribution and no mean.")
+        return self.answer.distribution[MEAN]
+
+    @property
+    def interval(self) -> Any:
+        """Each state's (low, high), or the mean's."""
+        return self.answer.interval[MEAN] if self.target in self.continuous else self.answer.interval
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for each state, with `probability`, `lower` and `upper`."""
+        """A row for each state, with `probability`, `lower` and `upper`; or one row, with `mean` for the first."""
         import pandas as pd
 
+        if self.target in self.continuous:
+            return pd.DataFrame([(self.mean, *self.interval)], [self.target], [MEAN, "lower", "upper"])
         rows = [(p, *self.interval[state]) for state, p in self.distribution.items()]
         return pd.DataFrame(rows, pd.Index(self.distribution, name=self.target), ["probability", "lower", "upper"])
 
     def to_json(self) -> dict[str, Any]:
+        def stated(belief: Belief) -> dict[str, Any]:
+            if self.target not in self.continuous:
+                return belief.to_json()
+            mean, *ends = (float(f"{x:.{_DECIMALS}g}") for x in (belief.distribution[MEAN], *belief.interval[MEAN]))
+            return {MEAN: mean, "interval": ends}
+
+        def typed(states: dict[str, str]) -> dict[str, str | float]:
+            return {name: float(text) if name in self.continuous else text for name, text in states.items()}
+
         return {
             "target": self.target,
-            "do": self.do,
-            "given": self.given,
-            **self.answer.to_json(),
+            "do": typed(self.do),
+            "given": typed(self.given),
+            **stated(self.answer),
             "level": self.level,
             "basis": self.basis,
             "cases": self.cases,
-            "model_average": self.average and self.average.to_json(),
+            "model_average": self.average and stated(self.average),
             "standard_error": self.error and round(self.error, _DECIMALS),
             "trial": self.trial and {"arm": self.arm, **self.trial.to_json()},
             "bins": self.bins,
@@ -96,8 +121,13 @@ class Prediction(Result):
         if self.trial and self.basis == "assignment":
             setting = [f"assigned {self.trial.intent}={self.arm}"]
         terms = ", ".join([*setting, *(f"{name}={shown(name, state)}" for name, state in self.given.items())])
+        if self.target in self.continuous:
+            line = figures(Estimate(self.mean, self.interval, 0))
+            title = f"Mean of {self.target}{' | ' * bool(terms)}{terms}"
+            yield from (Listing((MEAN, f"{100 * self.level:g}% interval"), [line], (), title), "\n".join(self.notes))
+            return
         beliefs = {"probability": self.answer}
-        if self.average and self.basis != "model":
+        if self.average and self.basis == "cases":
             beliefs["model average"] = self.average
         header = [self.target]
         rows = [[shown(self.target, state)] for state in self.distribution]

@@ -15,7 +15,7 @@ _LARGEST = 1e100
 
 
 class Question(NamedTuple):
-    """Names and states are spelled as in the data, and sorted. `level` is the credible interval's probability."""
+    """Names and states are spelled as in the data, and sorted. Numbers are text too. `level` is the interval's."""
 
     target: str
     do: dict[str, str]
@@ -49,7 +49,7 @@ def _states(data: Dataset, typed: States, option: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for key, value in (typed or {}).items():
         name = data.find(str(key))
-        state = state_of(data, name, value)
+        state = spelled(number_of(name, value)) if name in data.continuous else state_of(data, name, value)
         if found.setdefault(name, state) != state:
             raise InputError(f"`{option}=` gives '{name}' two states, '{found[name]}' and '{state}'. Keep one.")
     return dict(sorted(found.items()))

@@ -31,6 +31,7 @@ class GraphSample:
     chain: NDArray[np.int64] | None = None
     max_parents: int | None = None
     notes: tuple[str, ...] = ()
+    given: bool = False  # Whether the user gave the DAGs, so that none of their arcs is in doubt.
 
     @classmethod
     def of(cls, variables: Sequence[str], dags: Sequence[Mapping[str, Sequence[str]]]) -> Self:
@@ -40,7 +41,7 @@ class GraphSample:
         arcs = [(g, index[child], index[one]) for g, dag in enumerate(dags) for child in index for one in dag[child]]
         graph, child, parent = np.array(arcs, dtype=np.int64).reshape(-1, 3).T
         np.bitwise_or.at(words, (graph, child, parent // 64), np.uint64(1) << (parent % 64).astype(np.uint64))
-        return cls(words)
+        return cls(words, given=True)
 
     def __len__(self) -> int:
         return len(self.parents)

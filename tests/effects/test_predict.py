@@ -137,10 +137,12 @@ def test_much_conflicting_evidence_does_not_underflow():
 
 
 @pytest.mark.parametrize(("x", "y"), [("CVP", "PCWP"), ("PCWP", "CVP")])
-def test_a_shared_hidden_cause_is_not_passed_off_as_an_effect(alarm, x, y):
+@pytest.mark.parametrize("model", ["default", "paper"])
+def test_a_shared_hidden_cause_is_not_passed_off_as_an_effect(alarm, x, y, model):
     truth, close, overruled = joint_distribution(alarm, x, y).sum(axis=0), 0, []
     for seed in range(20):
-        result = predict(mixed_cases(alarm, 500, 250, seed, [x, y]).select([x, y]), y, do={x: "HIGH"}, jobs=1)
+        data = mixed_cases(alarm, 500, 250, seed, [x, y]).select([x, y])
+        result = predict(data, y, do={x: "HIGH"}, model=model, jobs=1)
         close += abs(values(result) - truth).max() < 0.1
         overruled += [result] * (result.basis == "cases")
     assert close >= 17
@@ -176,7 +178,7 @@ def trial_with_observed_cases(defiers=0):
 @pytest.mark.parametrize("do", [{}, {"w": "1"}])
 def test_the_arms_of_an_experiment_are_not_mixed_into_a_question_about_something_else(do):
     result = predict(trial_with_observed_cases(), "y", do=do)
-    assert result.basis == "model"
+    assert result.basis == ("effect" if do else "model")
     assert result.distribution["1"] == pytest.approx(0.1, abs=0.005)
 
 
@@ -251,6 +253,6 @@ def test_names_stay_text_in_a_notebook():
 def test_setting_differs_from_seeing_under_a_measured_confounder(garden):
     data = cdmix.simulate(garden, observe=20_000, manipulate={"Dose": 3000, "Soil": 3000})
     setting, seeing = (predict(data, "Crop", **{kind: {"Dose": "mid"}}) for kind in ("do", "given"))
-    assert setting.basis == "model"
+    assert setting.basis == "effect"
     assert setting.distribution["good"] == pytest.approx(0.48, abs=0.02)
     assert abs(seeing.distribution["good"] - 0.48) > 0.05

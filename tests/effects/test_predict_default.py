@@ -8,12 +8,13 @@ import pytest
 from scipy.special import expit
 from scipy.stats import binom
 
-from cdmix import predict, read
+from cdmix import effect, predict, read
 from cdmix.effects import model_average
 from cdmix.networks.additive import AdditiveFit
 from cdmix.networks.inference.averaging import THOROUGH
 from tests.reference.dags import dag_of
 from tests.reference.experiments import additive, cohort_and_trial, coins, knockdown, many_states
+from tests.reference.studies import SETTINGS, true_means
 
 
 def risks(experiment, target, treatment, seeds=5, **options):
@@ -58,15 +59,15 @@ def test_a_sparse_table_is_not_flattened():
 @pytest.mark.parametrize(
     ("design", "truth"),
     [
-        ({"shift": 0.1}, [0.2, 0.2]),
-        ({"shift": 0.1, "treated": 1}, [0.2, 0.2]),
-        ({"shift": 0.1, "effect": 0.15}, [0.2, 0.35]),
-        ({"shift": 0.15, "effect": 0.15, "uptake": 0}, [0.2, 0.317]),  # The trial's odds ratio, at the cohort's risk.
+        ({"shift": 0.1}, [0.3, 0.3]),
+        ({"shift": 0.1, "treated": 1}, [0.2, 0.2]),  # With one arm, it cannot be told from its population.
+        ({"shift": 0.1, "effect": 0.15}, [0.3, 0.45]),
+        ({"shift": 0.15, "effect": 0.15, "uptake": 0}, [0.35, 0.5]),
         ({"confounding": 0.4}, [0.4, 0.4]),
     ],
 )
 @pytest.mark.parametrize("graph", [None, dag_of("T>Y")])
-def test_the_answer_has_the_observed_population_and_the_trials_effect(design, truth, graph):
+def test_the_answer_is_the_trials_where_a_cohort_differs(design, truth, graph):
     assert risks(partial(cohort_and_trial, **design), "Y", "T", graph=graph) == pytest.approx(truth, abs=0.03)
 
 
@@ -83,3 +84,28 @@ def test_a_simulated_dag_also_leaves_out_shifted_cases(monkeypatch):
     result = predict(cohort_and_trial(np.random.default_rng(0), shift=0.4), "Y", graph=dag_of("T>Y"))
     assert any("simulated" in note for note in result.notes)
     assert result.distribution["1"] == pytest.approx(0.2, abs=0.02)
+
+
+def test_a_trials_arms_are_not_drawn_together():
+    recovery = pd.DataFrame({"T": [1, 1, 0, 0], "Y": [1, 0, 1, 0], "n": [482, 1622, 1110, 3211], "manipulated": "T"})
+    found = [predict(recovery, "Y", do={"T": t}, counts="n").distribution["1"] for t in (0, 1)]
+    assert found == pytest.approx([1110 / 4321, 482 / 2104])
+
+
+@pytest.mark.parametrize("name", ["trial and sound cohort", "measured confounding, graph unknown"])
+def test_predictions_are_the_arms_of_the_effect(name):
+    data = read(SETTINGS[name].draw(0))
+    for state, arm in effect(data, "T", "Y").arms.items():
+        result = predict(data, "Y", do={"T": state})
+        assert (result.distribution["1"], *result.interval["1"]) == pytest.approx((arm.value, *arm.interval))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["plain trial", "measured confounding", "trial and strongly confounded cohort"])
+def test_intervals_cover(name):
+    world, covered = SETTINGS[name], 0
+    known = {"tiers": [world.names, ["T"], ["Y"]]} if world.named else None
+    for seed in range(200):
+        low, high = predict(world.draw(seed), "Y", do={"T": seed % 2}, knowledge=known, jobs=1).interval["1"]
+        covered += low <= true_means(world)[seed % 2] <= high
+    assert covered >= 180

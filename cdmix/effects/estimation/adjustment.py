@@ -57,6 +57,12 @@ class Structure:
             return self._of_graphs, not self.graphs_are_given
         return [Adjustment(1.0, self.earlier, bool(self._before[y]))], False
 
+    def probably_precedes(self, name: str) -> bool:
+        """Whether neither X nor Y causes the variable, in most graphs."""
+        causes = self.graphs().ancestors[:, self.data.index[name]]
+        later = _holds(causes, self.data.index[self.x]) | _holds(causes, self.data.index[self.y])
+        return name in self.earlier or bool(later.mean() < 0.1)
+
     @cached_property
     def _constraints(self) -> Constraints:
         # An intent's variable may be left out here, where only its effect on Y is asked for.
@@ -115,4 +121,4 @@ def _holds(sets: Words, member: int) -> Mask:
 
 
 def _reached(arcs: Mask, start: int) -> Mask:
-    return np.isin(np.arange(len(arcs)), [start, *reachable([start], lambda node: np.flatnonzero(arcs[node]).tolist())])
+    return np.isin(np.arange(len(arcs)), list(reachable([start], lambda node: np.flatnonzero(arcs[node]).tolist())))

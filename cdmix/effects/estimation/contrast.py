@@ -30,12 +30,22 @@ class Contrast(NamedTuple):
             raise InputError(f"X and Y are both '{x}'. Name two different variables.")
         if not data.varies[data.index[x]]:
             raise InputError(f"'{x}' never varies, so its effect cannot be seen. Add cases in which it differs.")
-        if y in data.values and outcome is not None:
+        if y in data.continuous and outcome is not None:
             raise InputError(f"'{y}' is continuous, so the effect is on its mean. Drop `outcome=`.")
-        code = None if y in data.values else len(data.states[y]) - 1
+        code = None if y in data.continuous else len(data.states[y]) - 1
         if outcome is not None:
             code = data.states[y].index(state_of(data, y, outcome))
         return cls(x, y, _settings(data, x, typed), code, checked_level(level))
+
+    @staticmethod
+    def usual_settings(data: Dataset, x: str) -> tuple[float, float] | None:
+        """The first and last states that occur."""
+        if x in data.continuous:
+            return None
+        rows = data.measured(x)
+        seen = np.unique(data.recorded(x)[rows]).tolist()
+        arms = [code for code in seen if data.states[x][code] != NOT_INTENDED]
+        return (arms[0], arms[-1]) if len(arms) > 1 else (data.states[x].index(NOT_INTENDED), arms[0])
 
     def labels(self, data: Dataset) -> tuple[str, ...]:
         """The settings, as the user knows them."""
@@ -45,16 +55,14 @@ class Contrast(NamedTuple):
 
 def _settings(data: Dataset, x: str, typed: Sequence[object] | None) -> tuple[float, float] | None:
     if typed is None:
-        if x in data.values:
-            return None
-        seen = np.flatnonzero(np.bincount(data.column(x), data.weights)).tolist()
-        arms = [code for code in seen if data.states[x][code] != NOT_INTENDED]
-        return (arms[0], arms[-1]) if len(arms) > 1 else (data.states[x].index(NOT_INTENDED), arms[0])
+        return Contrast.usual_settings(data, x)
     if isinstance(typed, str):
         typed = typed.split(",")
     if not isinstance(typed, Sequence) or len(typed) != 2:
         raise InputError(f"`contrast=` needs two values of '{x}': the one to compare with, and then the other.")
-    a, b = (number_of(x, one) if x in data.values else data.states[x].index(state_of(data, x, one)) for one in typed)
+    a, b = (
+        number_of(x, one) if x in data.continuous else data.states[x].index(state_of(data, x, one)) for one in typed
+    )
     if a == b:
         raise InputError(f"`contrast=` gives the same value of '{x}' twice. Give two different ones.")
     return a, b

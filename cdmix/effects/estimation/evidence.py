@@ -25,6 +25,7 @@ from cdmix.runtime.arrays import Floats
 from cdmix.runtime.names import listed
 
 _MOST_SITES_SHOWN = 12
+_CLEAR = 2.5  # Standard errors.
 _NOTABLY_UNSUPPORTED = 0.05
 
 
@@ -55,10 +56,10 @@ class _Evidence:
         summary = f"{x} was randomised in {sample.cases:,} cases" + f", {adjusted_for(covariates)}" * bool(covariates)
         sources = [*self._sites(), self._source("randomised", sample, [(1, trial)])]
         notes = [*self._scope(sample), *self._overlap(trial.unsupported)]
-        if not covariates and self.structure.named is None and len(self.data.variables) > 2 + len(self.data.intents):
-            notes.append(f"Covariates from before {x} was set can add precision. Name them in `adjust=`.")
+        is_unguided = not covariates and self.structure.named is None
         figures = self._figures([(1, trial)])
         details = {"adjusted": covariates, "notes": tuple(notes), "identified": not trial.unsupported}
+        details["could_adjust"] = is_unguided and len(self.data.variables) > 2 + len(self.data.intents)
         observed = self.cases.observed
         cohort = self._cohort(observed, False) if self._has_both_arms(observed) else Cohort([], False)
         if not cohort.mixture:
@@ -112,18 +113,24 @@ class _Evidence:
             f"compared with {against}. That assumes that both are from one population."
         )
         sources = [Source("experiment", used, arms.estimate(DIFFERENCE, self.contrast.level))]
-        if self._has_both_arms(controls) and (mixture := self._cohort(controls).mixture):
-            sources.append(self._source("observed", controls, mixture))
+        spanned: list[Mixture] = []
+        if self._has_both_arms(controls) and (cohort := self._cohort(controls)).mixture:
+            sources.append(self._source("observed", controls, cohort.mixture))
+            if abs(disagreement(arms, cohort.arms)) > _CLEAR:
+                summary += " The observed cases alone disagree, so the interval spans both answers."
+                spanned = [[(1, arms)], cohort.mixture]
+                # A hidden cause would leave a link among the observed cases. With none, another population is likelier.
+                value, variance = self._cohort(controls, False).arms.moments(DIFFERENCE)
+                if self.contrast.x not in self.data.values and value**2 < _CLEAR**2 * variance:
+                    arms, summary = cohort.arms, f"{summary} They show no link at all, so the estimate is theirs."
         apart = ["The arms are from different batches, whose differences pass for the effect."] * (not beside.cases)
-        notes = (*apart, *self._scope(sample), *self._overlap(arms.unsupported))
-        identified = bool(beside.cases) and arms.unsupported < _NOTABLY_UNSUPPORTED
         return self._effect(
             "experiment",
             summary,
-            identified=identified,
+            **self._figures([(1, arms)], spanned),
+            identified=bool(beside.cases) and not spanned and arms.unsupported < _NOTABLY_UNSUPPORTED,
             sources=tuple(sources),
-            notes=notes,
-            **self._figures([(1, arms)]),
+            notes=(*apart, *self._scope(sample), *self._overlap(arms.unsupported)),
         )
 
     def observed(self) -> Effect:

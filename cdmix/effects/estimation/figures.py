@@ -41,8 +41,9 @@ def figures_of(data: Dataset, contrast: Contrast, mixture: Mixture, spanned: Seq
     if contrast.settings is None:
         return Figures(difference, {}, None)
     if is_risk:
+        is_single = all(arms is mixture[0][1] for part in (mixture, *spanned) for _, arms in part)
         difference = difference.within(-1, 1)
-        arms = [_wilson(arm, level) if len(mixture) == 1 else arm.within(0, 1) for arm in arms]
+        arms = [_wilson(arm, level) if is_single else arm.within(0, 1) for arm in arms]
     ratio = _ratio(mixture, level) if data.column(contrast.y).min() >= 0 else None
     ratio = ratio and ratio.spanning(filter(None, (_ratio(part, level) for part in spanned)))
     return Figures(difference, dict(zip(contrast.labels(data), arms, strict=True)), ratio)

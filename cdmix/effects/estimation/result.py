@@ -54,6 +54,7 @@ class Effect(Result):
     compliance: Noncompliance | None = None
     soft: tuple[Source, ...] = ()
     notes: tuple[str, ...] = ()
+    could_adjust: bool = False  # Whether a trial has covariates, none of which is known to come first.
 
     @property
     def estimate(self) -> float | None:
@@ -121,7 +122,8 @@ class Effect(Result):
             if sources:
                 lines = [(one.name, f"{one.cases:,}", *figures(one.effect)) for one in sources]
                 yield Listing(("source", "cases", *columns), lines, title=title)
-        yield "\n".join(self.notes)
+        hint = f"Covariates from before {self.x} was set can add precision. Name them in `adjust=`."
+        yield "\n".join([*self.notes, *[hint] * self.could_adjust])
 
 
 def figures(estimate: Estimate) -> tuple[str, str]:

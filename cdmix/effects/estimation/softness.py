@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
-from cdmix.effects.estimation.contrast import Contrast
 from cdmix.effects.estimation.sample import Sample
 from cdmix.runtime.arrays import Floats
 
@@ -17,20 +16,20 @@ _CASES_FOR_A_DOSE = 10
 
 
 def softness(
-    regime: Sample, controls: Sample, contrast: Contrast, earlier: Sequence[str]
+    regime: Sample, controls: Sample, target: str, outcome: str, earlier: Sequence[str] = ()
 ) -> Literal["set", "soft", "doubtful"]:
     """`controls` are the observed cases of the regime's batch.
 
     A value that was set is unrelated to all that X does not cause. And it accounts for its effects: another variable's
     mean moves from the controls' by its slope on X, times the move in X, whatever hidden causes there are.
     """
-    data, column = regime.data, regime.column(contrast.x)
+    data, column = regime.data, regime.column(target)
     if regime.cases < _FEWEST_CASES or column.min() == column.max():
         return "set"
-    is_measured = contrast.x in data.values and len(np.unique(column)) * _CASES_FOR_A_DOSE > len(column)
-    is_designed = not is_measured and (contrast.x in data.values or _equally_allotted(regime, contrast.x))
-    x, x_controls = max(_numbers(regime, controls, contrast.x), key=lambda both: _moved(regime, controls, *both))
-    others = [name for name in data.variables if name != contrast.x and name not in data.intents]
+    is_measured = target in data.values and len(np.unique(column)) * _CASES_FOR_A_DOSE > len(column)
+    is_designed = not is_measured and (target in data.values or _equally_allotted(regime, target))
+    x, x_controls = max(_numbers(regime, controls, target), key=lambda both: _moved(regime, controls, *both))
+    others = [name for name in data.variables if name != target and name not in data.intents]
     clear, unexplained, acts = -ndtri(_ALPHA / 2 / len(others)), False, False
     for name in others:
         for own, theirs in _numbers(regime, controls, name):
@@ -45,7 +44,7 @@ def softness(
             if link > clear and moved < _CHANCE and miss > np.hypot(moved, _CHANCE):
                 return "soft"  # It is linked to X and did not follow X, so it is no effect of X.
             unexplained |= bool(miss > clear)
-            acts |= bool(name == contrast.y and link > clear)
+            acts |= bool(name == outcome and link > clear)
     is_doubtful = is_measured and unexplained and not acts and _moved(regime, controls, x, x_controls) > clear
     return "doubtful" if is_doubtful else "set"
 

@@ -1,9 +1,9 @@
 """The terms of a regression on covariates: each one's own, and the curves and interactions that the data call for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,22 +22,43 @@ _ROWS_CONSULTED = 20_000
 _KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
-def main_terms(sample: Sample, names: Sequence[str], strata: bool = True) -> Floats:
+class Main(NamedTuple):
+    """A standardised covariate, or the indicator of one of its states. A stratum's has no name."""
+
+    name: str | None
+    state: int | None
+    centre: float
+    scale: float
+
+    def at(self, values: Mapping[str, NDArray[Any]], count: int) -> Floats:
+        """For new cases, which are taken to be from the average stratum."""
+        if self.name is None:
+            return np.zeros(count)
+        column = values[self.name]
+        return np.asarray(((column if self.state is None else column == self.state) - self.centre) / self.scale)
+
+
+def main_terms(sample: Sample, names: Sequence[str], strata: bool = True) -> tuple[Floats, list[Main]]:
     """An intercept, each continuous covariate, and an indicator for each state and stratum but the commonest."""
-    columns = [(sample.column(name), name in sample.data.values) for name in names] + [(sample.stratum, False)] * strata
-    states = [None if is_number else _rarer_states(column, sample.mass) for column, is_number in columns]
-    count = 1 + sum(1 if own is None else len(own) for own in states)
-    if count > MOST_TERMS:
+    columns: dict[str | None, NDArray[Any]] = {name: sample.column(name) for name in names}
+    columns |= {None: sample.stratum} if strata else {}
+    wanted = [
+        (name, state)
+        for name, column in columns.items()
+        for state in ([None] if name in sample.data.values else _rarer_states(column, sample.mass).tolist())
+    ]
+    if len(wanted) > MOST_TERMS:
         raise InputError(
-            f"the covariates and batches need {count:,} terms, and the limit is {MOST_TERMS:,}. "
-            "Name fewer in `adjust=`, or mark columns of numbers with `continuous=`."
+            f"the covariates and batches need {len(wanted):,} terms, and the limit is {MOST_TERMS:,}. "
+            "Leave some out with `ignore=`, or mark columns of numbers with `continuous=`."
         )
-    terms, filled = np.ones((count, len(sample.rows))), 1
-    for (column, _), own in zip(columns, states, strict=True):
-        for values in [column] if own is None else (column == state for state in own):
-            terms[filled] = values
-            filled += standardise(terms[filled], sample)
-    return terms[:filled]
+    terms, mains = np.ones((1 + len(wanted), len(sample.rows))), list[Main]()
+    for name, state in wanted:
+        term = terms[1 + len(mains)]
+        term[:] = columns[name] if state is None else columns[name] == state
+        if moments := _standardise(term, sample):
+            mains.append(Main(name, state, *moments))
+    return terms[: 1 + len(mains)], mains
 
 
 def _rarer_states(codes: NDArray[Any], mass: Floats) -> Ints:
@@ -45,29 +66,31 @@ def _rarer_states(codes: NDArray[Any], mass: Floats) -> Ints:
     return np.flatnonzero((totals > 0) & (np.arange(len(totals)) != totals.argmax()))
 
 
-def standardise(values: Floats, sample: Sample) -> bool:
-    """In place. Says whether they vary."""
+def _standardise(values: Floats, sample: Sample) -> tuple[float, float] | None:
+    """In place. Returns the mean and standard deviation that they had, or None if they do not vary."""
     if values.min() == values.max():
-        return False
-    values -= sample.mean(values)
-    values /= np.sqrt(sample.mean(values**2))
-    return True
+        return None
+    values -= (centre := float(sample.mean(values)))
+    values /= (scale := float(np.sqrt(sample.mean(values**2))))
+    return centre, scale
 
 
 def covariate_terms(sample: Sample, names: Sequence[str], x: Floats, y: Floats, strata: bool = True) -> Floats:
-    """The main terms, with each further one that predicts X or Y: the double selection of Belloni and others (2014)."""
-    mains = main_terms(sample, names, strata)
-    if len(mains) == 1:
-        return mains
+    mains, _ = main_terms(sample, names, strata)
+    added = [term(mains) for term in further_terms(sample, mains, x, y)]
+    return np.vstack([mains, *(term for term in added if _standardise(term, sample))]) if added else mains
+
+
+def further_terms(sample: Sample, mains: Floats, x: Floats | None, y: Floats) -> list[Term]:
+    """Those that predict X or Y: the double selection of Belloni and others (2014)."""
     rows = consulted(sample)
-    some, mass = mains[:, rows], sample.where(rows).mass
-    candidates = _candidates(some, mass, x[rows], y[rows])
+    some, mass, targets = mains[:, rows], sample.where(rows).mass, [one[rows] for one in (x, y) if one is not None]
+    candidates = _candidates(some, mass, targets) if len(mains) > 1 else []
     if not candidates:
-        return mains
+        return []
     values = np.array([term(some) for term in candidates])
-    chosen = {*selected(some, values, x[rows], mass), *selected(np.vstack([some, x[rows]]), values, y[rows], mass)}
-    added = [candidates[place](mains) for place in sorted(chosen)]
-    return np.vstack([mains, *(term for term in added if standardise(term, sample))]) if added else mains
+    chosen = (selected(np.vstack([some, *targets[:i]]), values, target, mass) for i, target in enumerate(targets))
+    return [candidates[place] for place in sorted(set[int]().union(*chosen))]
 
 
 def consulted(sample: Sample) -> Ints:
@@ -86,9 +109,9 @@ def curves(values: Floats, place: int) -> list[Term]:
     return [partial(_product, (place,) * 2), partial(_product, (place,) * 3), *hinges]
 
 
-def _candidates(mains: Floats, mass: Floats, x: Floats, y: Floats) -> list[Term]:
-    links = [np.abs(mains[1:] @ (mass * (one - one @ mass / mass.sum()))) / (one.std() or 1) for one in (x, y)]
-    ranked = (1 + np.argsort(-np.maximum(*links).round(6), kind="stable")).tolist()
+def _candidates(mains: Floats, mass: Floats, targets: Sequence[Floats]) -> list[Term]:
+    links = [np.abs(mains[1:] @ (mass * (one - one @ mass / mass.sum()))) / (one.std() or 1) for one in targets]
+    ranked = (1 + np.argsort(-np.max(links, axis=0).round(6), kind="stable")).tolist()
     crossed = [*combinations(ranked[:_MOST_CROSSED], 2), *combinations(ranked[:6], 3)]
     bent = [term for place in ranked[:_MOST_CURVED] for term in curves(mains[place], place)]
     return [*bent, *(partial(_product, places) for places in crossed)]

@@ -1,0 +1,1 @@
+"""Equation 10 where some variables are continuous."""

@@ -9,7 +9,10 @@ from typing import Any
 from cdmix.api.posterior import posterior
 from cdmix.api.posterior_files import write_figures
 from cdmix.api.score import over_data
+from cdmix.completion.effect import pooled_effect, with_gap_range
+from cdmix.completion.samples import FOR_A_RANGE, FOR_AN_ESTIMATE, weighted_samples, with_associates
 from cdmix.data.dataset import Dataset
+from cdmix.data.gaps import require_together
 from cdmix.effects.estimation import result
 from cdmix.effects.estimation.adjustment import Structure
 from cdmix.effects.estimation.contrast import Contrast
@@ -55,6 +58,7 @@ def effect(
     knowledge: KnowledgeSource = None,
     graph: GraphSource | None = None,
     level: float = 0.95,
+    gap_range: bool = False,
     seed: int = 0,
     jobs: int | None = None,
     progress: Progress = no_progress,
@@ -71,6 +75,7 @@ def effect(
         knowledge: Tiers and arcs, as for `learn`. Without `adjust`, they and the data decide what to adjust for.
         graph: A DAG or a class that decides it instead.
         level: The intervals' probability.
+        gap_range: Add the least and greatest estimates that Y's gaps allow, whatever they depend on.
         seed, jobs, progress: As for `posterior`, which is needed only where the graph is in doubt.
 
     Returns:
@@ -92,6 +97,11 @@ def effect(
         options["uses"] = [x, y, *adjust]
     data = read(data, **options)
     asked = Contrast.of(data, x, y, contrast, outcome, level)
+    require_together(data, asked.x, asked.y)
+    named = None if adjust is None else _covariates(data, asked, adjust)
+    about = [*(named or ()), asked.x, asked.y]
+    if named is not None and data.gaps:
+        data = with_associates(data, about)
 
     @cache
     def graphs() -> GraphSample:
@@ -101,9 +111,17 @@ def effect(
         with within(source_name(graph)):
             return GraphSample.of(data.variables, dags_of(over_data(given_graph, data), data, seed))
 
-    named = None if adjust is None else _covariates(data, asked, adjust)
-    structure = Structure(data, asked.x, asked.y, known, graphs, named, graphs_are_given=graph is not None)
-    return Effect(**vars(estimate_effect(data, asked, structure)))
+    def estimated(data: Dataset, count: int) -> result.Effect:
+        answers = []
+        for sample, weights in weighted_samples(data, known, seed, count, about):
+            structure = Structure(sample, asked.x, asked.y, known, graphs, named, graphs_are_given=graph is not None)
+            answers.append(estimate_effect(sample, asked, structure, weights))
+        return pooled_effect(data, answers)
+
+    found = estimated(data, FOR_AN_ESTIMATE)
+    if gap_range:
+        found = with_gap_range(found, data, asked, lambda filled: estimated(filled, FOR_A_RANGE))
+    return Effect(**vars(found))
 
 
 def _covariates(data: Dataset, asked: Contrast, typed: Sequence[str]) -> list[str]:

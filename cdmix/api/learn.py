@@ -6,15 +6,19 @@ from typing import Any
 
 from cdmix.api.learn_methods import METHODS
 from cdmix.api.provenance import provenance
+from cdmix.completion.samples import VOTERS, complete_samples, sample_count, sample_notes, with_settings
+from cdmix.completion.voting import majority_graph, unwatched_edges
 from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.counting.expansion import quickest_to_count
 from cdmix.counting.working_scale import working_scale
+from cdmix.data.dataset import Dataset
+from cdmix.data.gaps import gap_details
 from cdmix.data.shifts import Shift, by_regime, shift_notes
 from cdmix.graphs.equivalence import equivalence_class, untested_notes
-from cdmix.graphs.graph import Graph
+from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.members import one_member
-from cdmix.io.data import Source, read
+from cdmix.io.data import Source, read_for
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name, listed
@@ -56,17 +60,24 @@ def learn(
     others = {"max_parents": max_parents, "structure_prior": structure_prior, "dag": dag or None}
     _check_apply(method, [*chosen, *(name for name, value in others.items() if value is not None)])
     model, structure_prior = chosen_model(model, structure_prior)
-    known, data = read_knowledge(knowledge), quickest_to_count(read(data, **options))
-    constraints = known.constraints(data, max_parents)
-    searched = designed(constraints, data, model) if METHODS[method].scored else constraints
+    known, whole = read_knowledge(knowledge), read_for(model, data, **options)
+    constraints = known.constraints(whole, max_parents)
     settings = Settings(
-        searched, model, structure_prior, seed=seed, threads=thread_count(jobs), progress=progress, **chosen
+        constraints, model, structure_prior, seed=seed, threads=thread_count(jobs), progress=progress, **chosen
     )
-    graph: Graph = getattr(import_module(f"cdmix.{METHODS[method].home}"), f"learn_{method}")(data, settings)
+    graph, data, searched = _by_vote(method, whole, settings)
     shifts: tuple[Shift, ...] = graph.details.get("shifts", ())
-    notes = (*graph.notes, *untested_notes(data.targets), *design_notes(searched, data), *shift_notes(shifts))
+    notes = (
+        *graph.notes,
+        *sample_notes(whole),
+        *untested_notes(data.targets),
+        *design_notes(searched, data),
+        *shift_notes(shifts),
+    )
     details = graph.details | {"shifts": by_regime(shifts)} | ({"intents": dict(data.intents)} if data.intents else {})
-    details |= provenance(method, settings, tuple(name for name in METHODS[method].takes if name != "dag"), known)
+    details |= gap_details(whole) | provenance(
+        method, settings, tuple(name for name in METHODS[method].takes if name != "dag"), known
+    )
     if data.continuous:
         notes, details = (
             (*notes, *working_scale(data).notes()),
@@ -75,9 +86,24 @@ def learn(
     graph = replace(graph, notes=tuple(dict.fromkeys(notes)), details=details)
     if model != "paper" and graph.kind in ("dag", "cpdag"):
         graph = signed(graph, data)
+    blind = unwatched_edges(graph, whole)
     if graph.kind == "dag" and not dag:
-        return _class_of(graph, shifts, constraints)
+        return _class_of(graph, shifts, constraints, {target for target, _ in blind})
+    graph = _unoriented(graph, blind, constraints)
     return _as_dag(graph, constraints) if graph.kind == "cpdag" and dag else graph
+
+
+def _by_vote(method: str, data: Dataset, settings: Settings) -> tuple[Graph, Dataset, Constraints]:
+    """The method's graph, with the most typical of the complete samples and the constraints that it was searched in."""
+    run, scored = getattr(import_module(f"cdmix.{METHODS[method].home}"), f"learn_{method}"), METHODS[method].scored
+    graphs, inputs, count = [], [], sample_count(data, VOTERS)
+    samples = map(quickest_to_count, complete_samples(data, settings, "scores" if scored else "tests", count))
+    for sample, own in with_settings(samples, settings, count):
+        searched = designed(settings.constraints, sample, settings.model) if scored else settings.constraints
+        graphs.append(run(sample, replace(own, constraints=searched)))
+        inputs.append((sample, searched))
+    graph, typical = majority_graph(graphs, settings.max_parents)
+    return graph, *inputs[typical]
 
 
 def _check_apply(method: str, names: list[str]) -> None:
@@ -87,10 +113,24 @@ def _check_apply(method: str, names: list[str]) -> None:
             raise InputError(f"`{name}=` does not apply to {method}. Leave it out, or use: {others}.")
 
 
-def _class_of(dag: Graph, shifts: tuple[Shift, ...], constraints: Constraints) -> Graph:
-    """The targets that were found for a regime orient edges as declared ones do."""
+def _class_of(dag: Graph, shifts: tuple[Shift, ...], constraints: Constraints, unwatched: set[str]) -> Graph:
+    """The targets that were found for a regime orient edges as declared ones do. The `unwatched` orient none."""
     found = by_regime(shift for shift in shifts if shift.regime.unknown).values()
-    return replace(equivalence_class(dag, [*dag.targets, *found], constraints), targets=dag.targets)
+    targets = [[name for name in names if name not in unwatched] for names in (*dag.targets, *found)]
+    return replace(equivalence_class(dag, targets, constraints), targets=dag.targets)
+
+
+def _unoriented(graph: Graph, pairs: list[tuple[str, str]], constraints: Constraints) -> Graph:
+    """With no direction on these edges, unless the knowledge gives one."""
+    if not pairs or graph.kind not in ("cpdag", "pag"):
+        return graph
+    index = {name: i for i, name in enumerate(graph.variables)}
+    free = [
+        {a, b} for a, b in pairs if constraints.allows(index[a], index[b]) and constraints.allows(index[b], index[a])
+    ]
+    mark = "o" if graph.kind == "pag" else "-"
+    edges = (Edge.marked(*edge[:2], mark, mark) if set(edge[:2]) in free else edge for edge in graph.edges)
+    return replace(graph, edges=tuple(sorted(edges)))
 
 
 def _as_dag(graph: Graph, constraints: Constraints) -> Graph:

@@ -3,14 +3,18 @@
 from dataclasses import replace
 from typing import Any
 
+from cdmix.completion.samples import VOTERS, complete_samples, sample_count, sample_notes, with_settings
+from cdmix.completion.voting import majority_neighbourhood
 from cdmix.constraint.local.blanket import find_neighbourhood
 from cdmix.constraint.local.result import Neighbourhood
 from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.local.variants import LOCAL_METHODS
 from cdmix.constraint.preparation import copies_in, prepared_test
 from cdmix.constraint.settings import MODELS, Settings
+from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import untested_notes
-from cdmix.io.data import Source, read
+from cdmix.graphs.knowledge import Knowledge
+from cdmix.io.data import Source, read_for
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.names import find_name
 from cdmix.runtime.progress import Progress, no_progress, stage
@@ -42,28 +46,40 @@ def local(
     alpha = Settings.alpha if alpha is None else alpha
     seed = Settings.seed if seed is None else seed
     check_settings(alpha=alpha, max_conditioning=max_conditioning, seed=seed)
-    threads, known, data = thread_count(jobs), read_knowledge(knowledge), read(data, **options)
+    threads, known, data = thread_count(jobs), read_knowledge(knowledge), read_for(model, data, **options)
     target = data.find(str(target))
     settings = Settings(
-        known.constraints(data), model=model, alpha=alpha, max_conditioning=max_conditioning, threads=threads
+        known.constraints(data), model=model, alpha=alpha, max_conditioning=max_conditioning, seed=seed, threads=threads
     )
+    count = sample_count(data, VOTERS)
+    samples = with_settings(
+        complete_samples(data, settings, "tests", count), replace(settings, progress=progress), count
+    )
+    found = majority_neighbourhood([_around(sample, target, method, known, own) for sample, own in samples])
+    always_set = untested_notes([name for name in names if name == target] for names in data.targets)
+    notes = (*found.notes, *always_set, *sample_notes(data))
+    return replace(found, targets=data.targets, intents=tuple(data.intents.items()), notes=notes)
 
+
+def _around(data: Dataset, target: str, method: str, known: Knowledge, settings: Settings) -> Neighbourhood:
+    progress = settings.progress
     # A loop over targets would repeat most of the searches, so the latest stay with the data. They are taken out while
     # in use, so that no other thread shares them, and an interrupted search is not kept.
     node, heuristic = data.index[target], LOCAL_METHODS[method].heuristic
     own = node if node in copies_in(data, settings) else None  # A copy needs a test in which it stands for the rest.
     slot = "local" if own is None else "local, of a copy"
-    key = own, heuristic, model, alpha, max_conditioning, threads, known.required, known.forbidden, known.tiers
+    testing = settings.model, settings.alpha, settings.max_conditioning, settings.threads
+    key = own, heuristic, testing, known.required, known.forbidden, known.tiers
     last_key, skeleton = data.memo.pop(slot, (None, None))
     if key != last_key:
-        skeleton = LocalSkeleton(prepared_test(data, settings, own).remembering(), settings, heuristic)
+        skeleton = LocalSkeleton(
+            prepared_test(data, settings, own).remembering(), replace(settings, progress=no_progress), heuristic
+        )
     found = find_neighbourhood(skeleton, node, method, stage(progress, 0, 0.8))
     data.memo[slot] = key, skeleton
     if LOCAL_METHODS[method].wrapper:
         from cdmix.constraint.local.wrapper import prune  # scikit-learn takes a second to import.
 
-        found = prune(found, data, seed, stage(progress, 0.8, 1))
+        found = prune(found, data, settings.seed, stage(progress, 0.8, 1))
     stage(progress, 0, 1)(1, 1)
-    always_set = untested_notes([name for name in names if name == target] for names in data.targets)
-    notes = (*found.notes, *always_set)
-    return replace(found, targets=data.targets, intents=tuple(data.intents.items()), notes=notes)
+    return found

@@ -1,11 +1,16 @@
 """Does X cause Y?"""
 
+from functools import partial
 from typing import Any
 
-from cdmix.constraint.settings import chosen_model
+from cdmix.completion.answers import pooled_pair
+from cdmix.completion.samples import FOR_AN_ESTIMATE, complete_samples, filling_constraints, with_associates
+from cdmix.constraint.settings import Settings, chosen_model
+from cdmix.data.gaps import require_together
 from cdmix.effects.pair import analyse_pair
 from cdmix.effects.pair_analysis import PairAnalysis
-from cdmix.io.data import Source, read
+from cdmix.graphs.knowledge import Knowledge
+from cdmix.io.data import Source, read_for
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.ranges import check_settings
 
@@ -19,21 +24,38 @@ def pair(
     model: str = "default",
     structure_prior: str | None = None,
     ess: float | None = 1,
+    seed: int = 0,
     **options: Any,
 ) -> PairAnalysis:
     """Weigh the ways in which X and Y may be related, and predict Y from observing or manipulating X.
 
     `data` is a Dataset, or anything that `read` takes with these `options`. `hypotheses=3` is the paper's set, which
     assumes no hidden common cause. `model='paper'` also assumes one population, and manipulations that always work.
+    The `seed` matters only for data with gaps, or selected data.
     """
     if hypotheses not in (3, 6):
         raise InputError(f"hypotheses must be 6 or 3, not {hypotheses!r}.")
     model, structure_prior = chosen_model(model, structure_prior)
-    check_settings(ess=ess)
+    check_settings(ess=ess, seed=seed)
     ess, x, y = ess or 1, str(x), str(y)  # A DataFrame's columns may be numbered.
     options["uses"] = [x, y]
-    data = read(data, **options)
+    data = read_for(model, data, **options)
     x, y = data.find(x), data.find(y)
     if x == y:
         raise InputError(f"X and Y are both '{x}'. Name two different variables.")
-    return analyse_pair(data, x, y, int(hypotheses), model == "paper", structure_prior, ess)
+    analysed = partial(
+        analyse_pair,
+        x=x,
+        y=y,
+        hypotheses=int(hypotheses),
+        paper=model == "paper",
+        structure_prior=structure_prior,
+        ess=ess,
+    )
+    if data.complete:
+        return analysed(data)
+    require_together(data, x, y)
+    data = with_associates(data, [x, y])
+    settings = Settings(filling_constraints(data, Knowledge()), seed=seed)
+    samples = complete_samples(data, settings, "tests", FOR_AN_ESTIMATE, [x, y])
+    return pooled_pair(data, [analysed(sample) for sample in samples])

@@ -9,6 +9,7 @@ import numpy as np
 from cdmix.api.learn import learn
 from cdmix.api.plan_result import Experiment, Plan, Question
 from cdmix.api.provenance import provenance
+from cdmix.completion.samples import VOTERS, complete_samples, sample_notes, with_settings
 from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.data.dataset import Dataset
 from cdmix.effects.planning.beliefs import BACKWARD, FORWARD, NEITHER, Beliefs, entropy
@@ -17,7 +18,8 @@ from cdmix.effects.planning.doubts import graph_doubts, relation_doubts
 from cdmix.effects.planning.evidence import Cases
 from cdmix.effects.planning.forecast import OBSERVE, SETTLED, Targets
 from cdmix.graphs.knowledge import Knowledge
-from cdmix.io.data import Source, read
+from cdmix.graphs.sample import GraphSample
+from cdmix.io.data import Source, read_for
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.posteriors.exact.average import exact_average
 from cdmix.runtime.arrays import Floats
@@ -86,17 +88,25 @@ def plan(
     if (x is None) != (y is None):
         raise InputError("a relation needs two variables. Name both X and Y, or neither.")
     size, seed, threads = int(cases or 100), int(seed or 0), thread_count(jobs)
-    known, data = read_knowledge(knowledge), read(data, **options)
+    known, data = read_knowledge(knowledge), read_for(model, data, **options)
     asked = None if x is None else _pair(data, str(x), str(y))
     targets = _candidates(data, candidates)
-    constraints = designed(known.constraints(data, max_parents), data, model)
-    settings = Settings(constraints, model, structure_prior, ess or 1, seed=seed, threads=threads)
+    settings = Settings(
+        known.constraints(data, max_parents), model, structure_prior, ess or 1, seed=seed, threads=threads
+    )
     if method == "auto":
         method = "posterior" if len(data.variables) <= _MOST_FOR_POSTERIOR else "class"
-    believe = _class_beliefs if method == "class" else _posterior_beliefs
-    beliefs, notes = believe(data, replace(settings, progress=stage(progress, 0, 0.5)), known, quick)
+    samples = list(complete_samples(data, settings, "estimates", 1 if method == "class" else VOTERS))
+    settings = replace(settings, constraints=designed(settings.constraints, samples[0], model))
+    believing = replace(settings, progress=stage(progress, 0, 0.5))
+    beliefs, notes = (
+        _class_beliefs(data, believing, known, quick)
+        if method == "class"
+        else _posterior_beliefs(samples, believing, quick)
+    )
+    notes += sample_notes(data)
     doubts = relation_doubts(beliefs, *asked) if asked else graph_doubts(beliefs)
-    planner = Planner(doubts, Cases(data, settings.ess), targets, size, QUICK if quick else NORMAL, seed)
+    planner = Planner(doubts, Cases(samples[0], settings.ess), targets, size, QUICK if quick else NORMAL, seed)
     report = stage(progress, 0.5, 1)
     choices = planner.sequence(experiments, report) if experiments else planner.ranking(report)
     if asked:
@@ -114,14 +124,18 @@ def plan(
     )
 
 
-def _posterior_beliefs(data: Dataset, settings: Settings, _: Knowledge, quick: bool) -> tuple[Beliefs, tuple[str, ...]]:
-    score = local_score(data, settings)
-    if len(data.variables) <= _MOST_EXACT:
-        graphs = exact_average(score, settings, 1000 if quick else 5000)[1]
-    else:
-        from cdmix.posteriors.mcmc import sample_graphs
+def _posterior_beliefs(samples: list[Dataset], settings: Settings, quick: bool) -> tuple[Beliefs, tuple[str, ...]]:
+    drawn = []
+    for data, own in with_settings(iter(samples), settings, len(samples)):
+        score = local_score(data, own)
+        if len(data.variables) <= _MOST_EXACT:
+            graphs = exact_average(score, own, 1000 if quick else 5000)[1]
+        else:
+            from cdmix.posteriors.mcmc import sample_graphs
 
-        graphs = sample_graphs(score, settings, "low")
+            graphs = sample_graphs(score, own, "low")
+        drawn.append(graphs.parents[:: len(samples)])
+    graphs = GraphSample(np.concatenate(drawn))
     return Beliefs.of_sample(graphs), (*design_notes(settings.constraints, data), *score.notes)
 
 

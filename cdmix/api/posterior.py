@@ -1,24 +1,27 @@
 """The probability of each arc and each path, averaged over all causal networks. Equation 1."""
 
 import logging
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from cdmix.api.posterior_pooling import mean_posterior
 from cdmix.api.posterior_result import Posterior as Posterior
 from cdmix.api.provenance import provenance
+from cdmix.completion.samples import complete_samples, sample_count, with_settings
 from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import shift_notes
 from cdmix.graphs.equivalence import untested_notes
-from cdmix.graphs.knowledge import Constraints
+from cdmix.graphs.knowledge import Constraints, Knowledge
 from cdmix.graphs.sample import Estimate, GraphSample
-from cdmix.io.data import Source, read
+from cdmix.io.data import Source, read_for
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
-from cdmix.posteriors.exact.average import exact_average, path_estimate
+from cdmix.posteriors.exact.average import DRAWS, exact_average, path_estimate
 from cdmix.posteriors.exact.effort import MOST_VARIABLES, PATIENCE, duration, scoring_seconds, suits_exact
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name
@@ -32,6 +35,8 @@ from cdmix.search.models import local_score
 METHODS = ("auto", "exact", "mcmc")
 
 _MOST_ESS_VALUES = 20
+_SAMPLES = ((5, 200), (12, 40), (math.inf, 10))  # Complete samples to average over, for up to so many variables.
+_SHARING_FOR_LOW_EFFORT = 8
 
 log = logging.getLogger(__name__)
 
@@ -59,36 +64,51 @@ def posterior(
     model, structure_prior = chosen_model(model, structure_prior)
     check_settings(seed=seed)
     values, threads, known = _ess_values(ess), thread_count(jobs), read_knowledge(knowledge)
-    data = read(data, **options)
-    constraints = known.constraints(data, max_parents)
-    constraints = constraints if model == "paper" else designed(constraints, data, model)
-    method = _chosen_method(method, data, max_parents)
-    common = Settings(constraints, model, structure_prior, seed=seed, threads=threads)
+    data = read_for(model, data, **options)
+    common = Settings(known.constraints(data, max_parents), model, structure_prior, seed=seed, threads=threads)
     results = []
     for number, value in enumerate(values):
         report = stage(progress, number / len(values), (number + 1) / len(values))
         settings = replace(common, ess=value, progress=report)
-        score = local_score(data, replace(settings, progress=stage(report, 0, 0)))
-        if method == "exact":
-            exact_arcs, graphs = exact_average(score, settings)
-            arcs, paths = Estimate(exact_arcs, np.zeros_like(exact_arcs)), path_estimate(exact_arcs, graphs)
-        else:
-            from cdmix.posteriors.mcmc import sample_graphs
-
-            graphs = sample_graphs(score, settings)
-            arcs, paths = Estimate(graphs.arcs, graphs.arc_errors), Estimate(graphs.paths, graphs.path_errors)
-        shifts = named_shifts(data, score.shifts(_nearest_dag(graphs, arcs)))
-        notes = (
-            *graphs.notes,
-            *untested_notes(data.targets),
-            *_constant_notes(data, constraints),
-            *score.notes,
-            *shift_notes(shifts),
-            *working_scale(data).notes(),
-        )
-        record = provenance(method, settings, ("structure_prior", "ess", "max_parents"), known)
-        results.append(Posterior(method, data, value, structure_prior, graphs, arcs, paths, notes, (), shifts, record))
+        results.append(mean_posterior(data, list(_of_samples(data, method, settings, known))))
     return replace(results[0], alternatives=tuple(results[1:]))
+
+
+def _of_samples(data: Dataset, method: str, settings: Settings, known: Knowledge) -> Iterator[Posterior]:
+    count = sample_count(data, next(count for most, count in _SAMPLES if len(data.variables) <= most))
+    for sample, own in with_settings(complete_samples(data, settings, "estimates", count), settings, count):
+        part = complete_posterior(sample, method, own, known, count)
+        method = part.method
+        yield replace(part, provenance=part.provenance | {"seed": int(settings.seed)})
+
+
+def complete_posterior(data: Dataset, method: str, settings: Settings, known: Knowledge, sharing: int) -> Posterior:
+    """For one of some complete samples, which are `sharing` the effort that a single one would have."""
+    method = _chosen_method(method, data, settings.max_parents)
+    if settings.model != "paper":
+        settings = replace(settings, constraints=designed(settings.constraints, data, settings.model))
+    score = local_score(data, replace(settings, progress=stage(settings.progress, 0, 0)))
+    if method == "exact":
+        exact_arcs, graphs = exact_average(score, settings, DRAWS // sharing)
+        arcs, paths = Estimate(exact_arcs, np.zeros_like(exact_arcs)), path_estimate(exact_arcs, graphs)
+    else:
+        from cdmix.posteriors.mcmc import sample_graphs
+
+        graphs = sample_graphs(score, settings, "normal" if sharing < _SHARING_FOR_LOW_EFFORT else "low")
+        arcs, paths = Estimate(graphs.arcs, graphs.arc_errors), Estimate(graphs.paths, graphs.path_errors)
+    shifts = named_shifts(data, score.shifts(_nearest_dag(graphs, arcs)))
+    notes = (
+        *graphs.notes,
+        *untested_notes(data.targets),
+        *_constant_notes(data, settings.constraints),
+        *score.notes,
+        *shift_notes(shifts),
+        *working_scale(data).notes(),
+    )
+    record = provenance(method, settings, ("structure_prior", "ess", "max_parents"), known)
+    return Posterior(
+        method, data, settings.ess, settings.structure_prior, graphs, arcs, paths, notes, (), shifts, record
+    )
 
 
 def _chosen_method(method: str, data: Dataset, max_parents: int | None) -> str:

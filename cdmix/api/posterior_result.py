@@ -11,6 +11,7 @@ import numpy as np
 from cdmix.api import posterior_files
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
+from cdmix.data.gaps import gap_details
 from cdmix.data.shifts import Shift, by_regime
 from cdmix.graphs.consensus import TIE, consensus_edges
 from cdmix.graphs.graph import Graph
@@ -47,6 +48,7 @@ class Posterior(Result):
     """Probabilities averaged over all DAGs. In every table, rows are sources and columns are targets.
 
     `graphs` holds DAGs drawn from the posterior. `alternatives` are the results for any further values of `ess`.
+    For data with gaps, or selected data, it is the mean of `parts`: those of complete samples, most typical first.
     """
 
     method: str
@@ -60,6 +62,7 @@ class Posterior(Result):
     alternatives: tuple["Posterior", ...] = ()
     found_shifts: tuple[Shift, ...] = ()
     provenance: dict[str, Any] = field(default_factory=lambda: {"model": "paper"})
+    parts: tuple["Posterior", ...] = ()
 
     def __repr__(self) -> str:
         return f"<Posterior: {self.method}, over DAGs on {len(self.data.variables):,} variables>"
@@ -127,6 +130,13 @@ class Posterior(Result):
 
         check_settings(seed=seed)
         question = Question.of(self.data, target, do, given, level)
+        if self.parts:
+            from cdmix.completion.answers import pooled_prediction
+            from cdmix.completion.samples import FOR_AN_ESTIMATE
+
+            some = self.parts[:: max(1, len(self.parts) // FOR_AN_ESTIMATE)]
+            answers = [part.predict(target, do=do, given=given, level=level, seed=seed) for part in some]
+            return pooled_prediction(self.data, answers)
         return answer(self.data, question, self.model, self.ess, lambda: self.averaged(question, seed))
 
     def averaged(self, question: "Question", seed: int) -> "Averaged":
@@ -145,7 +155,7 @@ class Posterior(Result):
         count, limit = len(self.data.variables), self.max_parents
         how = "Exact average over all DAGs" if self.method == "exact" else "MCMC average over DAGs"
         parents = "no limit on parents" if limit is None else f"at most {limit} parent{'s' * (limit != 1)} each"
-        drawn = "Paths are" if self.method == "exact" else "Arcs and paths are"
+        drawn = "Paths are" if self.method == "exact" and not self.parts else "Arcs and paths are"
         error = max(self.arc_estimate.error.max(), self.path_estimate.error.max())
         return (
             f"{how} on {count:,} variable{'s' * (count != 1)}, with {parents}, "
@@ -171,9 +181,9 @@ class Posterior(Result):
         """The edges that are more probable than not, and the probability of each. It need not be a DAG."""
         names = self.data.variables
         edges = consensus_edges(names, *self.arc_estimate)
-        details = {"shifts": self.shifts, **self.provenance}
+        details = {"shifts": self.shifts, **gap_details(self.data), **self.provenance}
         graph = Graph.of("cpdag", names, edges, targets=self.data.targets, notes=self.notes, details=details)
-        graph = graph if self.model == "paper" else signed(graph, self.data)
+        graph = graph if self.model == "paper" else signed(graph, self._sample)
         return graph, {edge[:2]: round(min(weight, 1.0), _DECIMALS) for edge, weight in edges.items()}
 
     def to_json(self) -> dict[str, Any]:
@@ -192,7 +202,8 @@ class Posterior(Result):
             "doubtful_paths": self._pairs(self.graphs.doubtful_paths),
             "notes": list(self.notes),
             "shifts": self.shifts,
-            **({"transforms": working_scale(self.data).described()} if self.data.continuous else {}),
+            **({"transforms": working_scale(self._sample).described()} if self.data.continuous else {}),
+            **gap_details(self.data),
             **self.provenance,
         }
         if self.alternatives:
@@ -215,6 +226,10 @@ class Posterior(Result):
             caption = self.summary().splitlines()[0]
             arcs, doubts = self.arc_estimate.probability, self.graphs.doubtful_arcs
             posterior_files.write_heat_map(path, suffix, self.data, arcs, doubts, caption)
+
+    @property
+    def _sample(self) -> Dataset:
+        return self.parts[0].data if self.parts else self.data
 
     def _frame(self, values: Floats) -> "pd.DataFrame":
         import pandas as pd

@@ -1,15 +1,19 @@
 """Predicting one variable when others are set or seen. Equation 10."""
 
+from functools import partial
 from typing import Any
 
-from cdmix.api.posterior import METHODS, posterior
+from cdmix.api.posterior import METHODS, complete_posterior
 from cdmix.api.score import over_data
-from cdmix.constraint.settings import chosen_model
+from cdmix.completion.answers import pooled_prediction, with_gap_range
+from cdmix.completion.samples import FOR_A_RANGE, FOR_AN_ESTIMATE, complete_samples, sample_count, with_settings
+from cdmix.constraint.settings import Settings, chosen_model
+from cdmix.data.dataset import Dataset
 from cdmix.effects.basis import Averaged, answer
 from cdmix.effects.given_graph import dags_of, over_members
 from cdmix.effects.prediction import Prediction
 from cdmix.effects.question import Question, States
-from cdmix.io.data import Source, read
+from cdmix.io.data import Source, read_for
 from cdmix.io.graphs import GraphSource, read_graph, source_name
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.errors import InputError, within
@@ -28,6 +32,7 @@ def predict(
     graph: GraphSource | None = None,
     ess: float = 1,
     level: float = 0.95,
+    gap_range: bool = False,
     knowledge: KnowledgeSource = None,
     method: str | None = None,
     model: str = "default",
@@ -41,7 +46,8 @@ def predict(
     """The distribution of `target` when the variables in `do` are set, among the cases that then show `given`.
 
     It is averaged over all DAGs, as `posterior` weighs them, or else over `graph`: a DAG, or the members of a class.
-    `level` is the probability of the credible intervals. Further keywords go to `read`.
+    `level` is the probability of the credible intervals. `gap_range` adds the least and greatest answers that the
+    target's gaps allow, whatever they depend on. Further keywords go to `read`.
     """
     check_settings(ess=ess, seed=seed)
     search = {"knowledge": knowledge, "method": method, "structure_prior": structure_prior, "max_parents": max_parents}
@@ -49,24 +55,29 @@ def predict(
     for name in chosen if graph is not None else ():
         raise InputError(f"`{name}=` guides the search for graphs, so it cannot go with `graph=`. Drop one.")
     # All is checked here, since an answer from the cases never looks at a graph.
-    find_name(str(method or "auto"), METHODS, "a method")
-    model, _ = chosen_model(model, structure_prior)
-    thread_count(jobs)
-    data = read(data, **options)
-    question = Question.of(data, target, do, given, level)
-    if graph is None:
-        chosen["knowledge"] = known = read_knowledge(knowledge)
-        known.constraints(data, max_parents)
-    else:
+    method = find_name(str(method or "auto"), METHODS, "a method")
+    model, structure_prior = chosen_model(model, structure_prior)
+    threads, data = thread_count(jobs), read_for(model, data, **options)
+    question, known = Question.of(data, target, do, given, level), read_knowledge(knowledge)
+    if graph is not None:
         given_graph = read_graph(graph)
         with within(source_name(graph)):
             dags = dags_of(over_data(given_graph, data), data, seed)
+    constraints = known.constraints(data, max_parents)
+    settings = Settings(
+        constraints, model, structure_prior, float(ess or 1), seed=seed, threads=threads, progress=progress
+    )
 
-    def averaged() -> Averaged:
+    def averaged(sample: Dataset, own: Settings, sharing: int) -> Averaged:
         if graph is not None:
-            return over_members(data, dags, question, model, ess, seed)
-        return posterior(data, model=model, ess=ess, seed=seed, jobs=jobs, progress=progress, **chosen).averaged(
-            question, seed
-        )
+            return over_members(sample, dags, question, model, ess, own.seed)
+        return complete_posterior(sample, method, own, known, sharing).averaged(question, own.seed)
 
-    return answer(data, question, model, ess, averaged)
+    def predicted(data: Dataset, count: int) -> Prediction:
+        count, about = sample_count(data, count), [*question.do, *question.given, question.target]
+        samples = with_settings(complete_samples(data, settings, "estimates", count, about), settings, count)
+        answers = [answer(each, question, model, ess, partial(averaged, each, own, count)) for each, own in samples]
+        return pooled_prediction(data, answers)
+
+    found = predicted(data, FOR_AN_ESTIMATE)
+    return with_gap_range(found, data, lambda filled: predicted(filled, FOR_A_RANGE)) if gap_range else found

@@ -12,7 +12,7 @@ from cdmix.graphs.equivalence import manipulations
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.members import one_member
-from cdmix.io.data import Source, read
+from cdmix.io.data import Source, read_for
 from cdmix.io.graphs import GraphSource, read_graph, source_name
 from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.names import listed
@@ -54,8 +54,9 @@ def score(
     The model is the paper's where that applies, unless `model` says otherwise.
     """
     check_settings(ess=ess)
-    data = read(data, **options)
-    model, structure_prior = chosen_model(model or ("default" if data.continuous else "paper"), structure_prior)
+    data = read_for(model, data, **options)
+    usual = "paper" if data.complete and not data.continuous else "default"
+    model, structure_prior = chosen_model(model or usual, structure_prior)
     if model == "paper":
         data.require_discrete("`model='paper'`")
     given = read_graph(graph)
@@ -65,16 +66,30 @@ def score(
     set_in = manipulations(data.variables, data.targets)
     if settled := [edge for edge in given.edges if edge.type == "--" and set_in[edge.source] != set_in[edge.target]]:
         log.info("These data can orient %s, so the class's DAGs differ in score. This is one of them.", settled[0])
-    constraints = designed(Knowledge().constraints(data), data, model) if model != "paper" else None
-    if constraints is None:  # NumPy is quicker for one graph than loading compiled code.
+    if model == "paper":  # NumPy is quicker for one graph than loading compiled code.
         arc = StructurePrior.named(structure_prior, len(data.variables)).log_weights[0, 0].item()
         terms = [family_score(data, name, own, ess or 1) + arc * len(own) for name, own in parents.items()]
     else:
-        from cdmix.search.models import local_score
-
-        compiled = local_score(data, Settings(constraints, model, structure_prior, ess or 1))
-        terms = compiled.families([[data.index[name] for name in own] for own in parents.values()])
+        settings = Settings(Knowledge().constraints(data), model, structure_prior, ess or 1)
+        terms = _default_terms(data, [[data.index[name] for name in own] for own in parents.values()], settings)
     return Score(math.fsum(terms), dict(zip(parents, terms, strict=True)), parents, model)
+
+
+def _default_terms(data: Dataset, dag: list[list[int]], settings: Settings) -> list[float]:
+    from cdmix.completion.samples import complete_samples
+    from cdmix.search.models import local_score
+
+    def families(sample: Dataset) -> list[float]:
+        constraints = designed(settings.constraints, sample, settings.model)
+        return local_score(sample, replace(settings, constraints=constraints)).families(dag)
+
+    if data.gaps and data.selection:
+        raise InputError("a graph cannot be scored on cases that have both gaps and weights. Give `gaps='drop'`.")
+    if data.gaps:
+        from cdmix.completion.augmentation import measured_scores
+
+        return measured_scores(data, dag, settings, families)
+    return families(next(complete_samples(data, settings, "scores", 1)))
 
 
 def over_data(graph: Graph, data: Dataset) -> Graph:

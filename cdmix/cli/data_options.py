@@ -16,6 +16,9 @@ ess_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The same seed gives the same result."
 )
+gap_range_option = click.option(
+    "--gap-range", is_flag=True, help="Add the range of answers that the outcome's gaps allow, whatever they depend on."
+)
 jobs_option = click.option("--jobs", type=click.IntRange(min=1), help="How many cores to use.  [default: all]")
 
 _DATA_OPTIONS: dict[str, dict[str, Any]] = {
@@ -89,8 +92,8 @@ def with_data(command: Command | None = None, /, *, uses: Uses | None = None) ->
 
     @wraps(command)
     def reading(paths: tuple[str, ...], options: dict[str, Any], **params: Any) -> None:
-        from cdmix.io.data import read
+        from cdmix.io.data import read_for
 
-        command(read(paths, **options, uses=uses(params) if uses else None), **params)
+        command(read_for(params.get("model"), paths, **options, uses=uses(params) if uses else None), **params)
 
     return with_source(reading)

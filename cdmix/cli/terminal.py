@@ -16,8 +16,16 @@ def notice(message: str) -> None:
 
 
 class _Notices(logging.Handler):
+    """Each is printed once, though an analysis of data with gaps runs on several completions."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        notice(with_flags(record.getMessage()))
+        if (message := record.getMessage()) not in self._said:
+            self._said.add(message)
+            notice(with_flags(message))
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cdmix.data.columns import States, frozen, gap_masks, measurements, not_complete, not_discrete, packed_codes
 from cdmix.data.regime import Regime
-from cdmix.data.selection import WEIGHT_COLUMN, DesignEffects, Selection
+from cdmix.data.selection import WEIGHT_COLUMN, ArcCosts, Selection
 from cdmix.runtime.arrays import Ints, Mask
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name, spelled
@@ -51,7 +51,7 @@ class Dataset:
         cuts: Mapping[str, Sequence[float]] | None = None,
         gaps: Mapping[str, ArrayLike] | None = None,
         selection: Selection | None = None,
-        design_effects: DesignEffects | None = None,
+        arc_costs: ArcCosts | None = None,
     ) -> None:
         if not states:
             raise InputError("the data have no variables. Add a column for each.")
@@ -64,7 +64,7 @@ class Dataset:
         self.cuts = {name: tuple(points) for name, points in (cuts or {}).items() if name in self.index}
         self.rows = len(np.asarray(codes[self.variables[0]]))
         self.gaps = gap_masks(gaps or {}, self.variables, self.rows)
-        self.selection, self.design_effects = selection or Selection(), design_effects
+        self.selection, self.arc_costs = selection or Selection(), arc_costs
         codes = {**codes, **{name: np.where(rows, 0, codes[name]) for name, rows in self.gaps.items()}}
         self._codes = packed_codes(self.states, codes, self.rows)
         self._values = {name: measurements(name, codes[name], self.rows) for name in self.continuous}
@@ -105,6 +105,10 @@ class Dataset:
     @cached_property
     def cases(self) -> int:
         return self.rows if self.weights is None else int(self.weights.sum())
+
+    @property
+    def row_cases(self) -> NDArray[np.float64]:
+        return np.ones(self.rows) if self.weights is None else self.weights.astype(float)
 
     @cached_property
     def regime_cases(self) -> dict[Regime, int]:
@@ -211,7 +215,7 @@ class Dataset:
             "cuts": self.cuts,
             "gaps": self.gaps,
             "selection": self.selection,
-            "design_effects": self.design_effects,
+            "arc_costs": self.arc_costs,
         }
         return Dataset(**own | parts)
 

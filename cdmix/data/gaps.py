@@ -4,17 +4,13 @@ import numpy as np
 
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Ints, Mask
+from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed
 
 REGIME = "(regime)"  # Among the predictors.
 _LEVEL = 0.01  # That any predictor is named where gaps fell at random.
 _MOST_EXAMINED = 50
 _ROWS_AT_ONCE = 4096
-
-
-def without_gaps(data: Dataset) -> Dataset:
-    """The rows that have none."""
-    return data.take(~np.any(list(data.gaps.values()), axis=0)) if data.gaps else data
 
 
 def gap_patterns(data: Dataset, most: int) -> list[tuple[list[str], int]]:
@@ -32,7 +28,7 @@ def gap_predictors(data: Dataset) -> dict[str, list[str]]:
     """For the variables with most gaps, what those depend on, strongest first. Each is one chi-square test."""
     from scipy.special import chdtrc
 
-    weights = np.ones(data.rows) if data.weights is None else data.weights
+    weights = data.row_cases
     examined = sorted(data.gaps, key=lambda name: -(weights @ data.gaps[name]))[:_MOST_EXAMINED]
     found: dict[str, list[tuple[float, str]]] = {name: [] for name in sorted(examined)}
     for other in (*data.variables, REGIME) if examined else ():
@@ -60,14 +56,41 @@ def coarse_codes(data: Dataset, name: str) -> Ints:
 
 def never_together(data: Dataset) -> list[tuple[str, str]]:
     """The pairs of variables that no case has both of."""
-    names = list(data.gaps)
-    measured: Mask = np.array([data.measured(name) for name in names]).reshape(len(names), data.rows)
+    if len(names := list(data.gaps)) < 2:
+        return []
+    measured: Mask = np.array([data.measured(name) for name in names])
     met = np.eye(len(names), dtype=bool)
     for start in range(0, data.rows, _ROWS_AT_ONCE):
         open_ = np.flatnonzero(~met.all(axis=1))
         block = measured[open_, start : start + _ROWS_AT_ONCE].astype(np.float32)
         met[np.ix_(open_, open_)] |= block @ block.T > 0
     return [(names[a], names[b]) for a, b in np.argwhere(np.triu(~met)).tolist()]
+
+
+def unwatched(data: Dataset) -> list[tuple[str, str]]:
+    """Each (target, variable) where no case that manipulated the first measured the second."""
+    targets = np.flatnonzero(data.set_in.any(axis=1)) if data.gaps else []
+    return [
+        (data.variables[target], name)
+        for name in data.gaps
+        for seen in [np.bincount(data.regime, data.measured(name)) > 0]
+        if not seen.all()
+        for target in targets
+        if not (data.set_in[target] & seen).any() and data.variables[target] != name
+    ]
+
+
+def require_together(data: Dataset, x: str, y: str) -> None:
+    if x in data.gaps and y in data.gaps and not (data.measured(x) & data.measured(y)).any():
+        raise InputError(
+            f"'{x}' and '{y}' were never measured together, so the data cannot say how they are related. "
+            "Add cases that have both."
+        )
+
+
+def gap_details(data: Dataset) -> dict[str, list[list[str]]]:
+    """For a result's JSON."""
+    return {"never_together": list(map(list, never_together(data)))} if data.gaps else {}
 
 
 def never_together_notes(pairs: list[tuple[str, str]]) -> list[str]:

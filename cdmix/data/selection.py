@@ -16,8 +16,8 @@ class Selection(NamedTuple):
         return self.weights is not None or bool(self.shares)
 
 
-class DesignEffects(NamedTuple):
-    """For a sample that repeats cases: how many times over it counts the evidence of each pair's association."""
+class ArcCosts(NamedTuple):
+    """For a sample that repeats cases: the log weight that each arc loses, since repeats are no evidence."""
 
     variables: tuple[str, ...]
     by_pair: Floats

@@ -1,6 +1,7 @@
 """Does X cause Y? From a pair's cases to its posterior, predictions and verdict."""
 
 import logging
+from functools import partial
 
 from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import Shift, by_regime
@@ -63,9 +64,11 @@ def analyse_pair(
     is_randomised = "none" in causes.values()
     # In a trial, no other kind of case could add anything.
     lacking = [] if is_randomised or "hidden" in causes.values() else _lacking(cases, x, y)
-    summary = verdict(posterior, x, y, lacking, sound=is_randomised)
+    worded = partial(verdict, x=x, y=y, lacking=lacking, sound=is_randomised)
     predictions = frame(observing), None if manipulating is None else frame(manipulating)
-    return PairAnalysis(x, y, posterior, summary, *predictions, stratum, cases, trials, by_regime(shifts))
+    return PairAnalysis(
+        x, y, posterior, worded(posterior), worded, *predictions, stratum, cases, trials, by_regime(shifts)
+    )
 
 
 def _lacking(cases: dict[str, int], x: str, y: str) -> list[str]:

@@ -1,6 +1,6 @@
 """What `pair` returns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,7 @@ class PairAnalysis(Result):
     y: str
     posterior: dict[str, float]
     summary: str
+    verdict: Callable[[dict[str, float]], str]  # The summary that any other posterior would have.
     y_observing_x: "pd.DataFrame"
     y_manipulating_x: "pd.DataFrame | None"
     stratum: tuple[str, ...]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from cdmix.effects.compliance import Compliance
 from cdmix.effects.estimation.arms import Estimate
-from cdmix.effects.estimation.result import figures
+from cdmix.effects.estimation.result import figures, span
 from cdmix.effects.question import described
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.results import Listing, Part, Result
@@ -61,6 +61,7 @@ class Prediction(Result):
     notes: tuple[str, ...] = ()
     bins: dict[str, dict[str, str]] = field(default_factory=dict)  # The ranges of the states that are bins.
     continuous: frozenset[str] = frozenset()  # Of the variables in the question.
+    gap_range: dict[str, tuple[float, float]] | None = None  # The answers that the target's gaps allow, if asked for.
 
     @property
     def distribution(self) -> dict[str, float]:
@@ -110,6 +111,11 @@ class Prediction(Result):
             "standard_error": self.error and round(self.error, _DECIMALS),
             "trial": self.trial and {"arm": self.arm, **self.trial.to_json()},
             "bins": self.bins,
+            **(
+                {"gap_range": self.gap_range[MEAN] if self.target in self.continuous else self.gap_range}
+                if self.gap_range
+                else {}
+            ),
             "notes": list(self.notes),
         }
 
@@ -124,7 +130,9 @@ class Prediction(Result):
         if self.target in self.continuous:
             line = figures(Estimate(self.mean, self.interval, 0))
             title = f"Mean of {self.target}{' | ' * bool(terms)}{terms}"
-            yield from (Listing((MEAN, f"{100 * self.level:g}% interval"), [line], (), title), "\n".join(self.notes))
+            allowed = f"Whatever the gaps hold: {span(self.gap_range[MEAN])}" if self.gap_range else ""
+            yield Listing((MEAN, f"{100 * self.level:g}% interval"), [line], (), title, allowed)
+            yield "\n".join(self.notes)
             return
         beliefs = {"probability": self.answer}
         if self.average and self.basis == "cases":
@@ -137,6 +145,10 @@ class Prediction(Result):
                 rows, belief.distribution.values(), belief.interval.values(), strict=True
             ):
                 row += [f"{p:.4f}", f"{lower:.4f} to {upper:.4f}"]
+        if self.gap_range:
+            header.append("whatever the gaps hold")
+            for row, (lower, upper) in zip(rows, self.gap_range.values(), strict=True):
+                row.append(f"{lower:.4f} to {upper:.4f}")
         yield Listing(header, rows, title=f"P({self.target}{' | ' * bool(terms)}{terms})")
         for title, frame in (self.trial.tables() if self.trial else {}).items():
             yield Listing.of_frame(frame, title)

@@ -6,7 +6,7 @@ import numpy as np
 
 from cdmix.scores.formula import log_gamma
 
-_FLOOR = 0.1
+FLOOR = 0.1
 _FADING = 1000  # The cells at which the floor has fallen by half.
 
 
@@ -19,10 +19,10 @@ class QuotientDirichlet(NamedTuple):
     ess: float
 
     def cell_term(self, cells: float, count: Any) -> Any:
-        return log_gamma(self.ess / cells + _FLOOR / (1 + cells / _FADING) + count)
+        return log_gamma(self.ess / cells + FLOOR / (1 + cells / _FADING) + count)
 
     def table_term(self, cells: float, cases: Any) -> Any:
-        prior = self.ess + cells * _FLOOR / (1 + cells / _FADING)
+        prior = self.ess + cells * FLOOR / (1 + cells / _FADING)
         # Once cells outnumber cases, a larger table costs less than a smaller one. This charge outweighs that reward.
         charge = cases / (2 + cases / _FADING) * np.log(np.hypot(1.0, cells / (cases + 1.0)))
         return log_gamma(prior) - log_gamma(prior + cases) - charge

@@ -41,5 +41,9 @@ class StructurePrior(NamedTuple):
         kind[list(parents)] = len(self.log_weights)
         return type(self)(kind, np.vstack([self.log_weights, self.log_weights[self.kind[min(parents)]] + log_weights]))
 
+    def less(self, costs: Floats) -> Self:
+        """The prior with these taken from the log weight of each [parent, child]."""
+        return type(self)(np.arange(len(self.kind)), self.log_weights[self.kind] - costs)
+
     def rounded(self, scale: float) -> Self:
         return self._replace(log_weights=np.rint(self.log_weights * scale) / scale)

@@ -22,6 +22,9 @@ def local_score(data: Dataset, settings: Settings, space: Space | None = None) -
         return TableScore(data, BDeu(ess), StructurePrior.named(settings.structure_prior, len(data.variables)))
     treatments = constraints.parentless - constraints.childless
     prior = StructurePrior.named(settings.structure_prior, len(data.variables), treatments)
+    if data.arc_costs:
+        places = [data.arc_costs.variables.index(name) for name in data.variables]
+        prior = prior.less(data.arc_costs.by_pair[places][:, places])
     if data.continuous:
         from cdmix.search.measurements import gaussian_score
 

@@ -29,8 +29,8 @@ def test_inspect_lists_every_problem_and_the_options_mend_them(command):
         assert words in result.stdout
     result = command("inspect", "a.csv", "--ignore", "id", "--discretize", 2, "--labels", "merge", "--missing", "NA")
     assert result.exit_code == 0
-    assert "Left out 1 row with a gap in ill" in result.stderr
-    assert "Cut size into 2 bins at 2.14285" in result.stderr
+    assert "Kept the cases with a gap in ill (1)" in result.stderr
+    assert "Cut size into 2 bins at 2." in result.stderr
 
 
 def test_an_inspection_reports_compliance_and_keeps_names_as_text_in_a_notebook():

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_source
+from cdmix.cli.data_options import gap_range_option, jobs_option, json_option, seed_option, with_source
 from cdmix.cli.graph_options import knowledge_option
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
@@ -19,6 +19,7 @@ from cdmix.cli.terminal import progress_bar
 @knowledge_option
 @click.option("--graph", metavar="GRAPH", help="Take what to adjust for from this DAG or class.")
 @click.option("--level", type=float, default=0.95, show_default=True, help="The intervals' probability.")
+@gap_range_option
 @click.option("-o", "--out", "output", metavar="FILE", help="Write a forest plot (.png, .svg, .pdf), or .json.")
 @seed_option
 @jobs_option

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from cdmix.cli.data_options import ess_option, json_option, with_source
+from cdmix.cli.data_options import ess_option, json_option, seed_option, with_source
 from cdmix.cli.graph_options import model_option
 from cdmix.cli.output import show
 
@@ -22,6 +22,7 @@ from cdmix.cli.output import show
 @model_option
 @click.option("--structure-prior", type=click.Choice(["sparse", "uniform"]), help="[default: sparse; paper: uniform]")
 @ess_option
+@seed_option
 @json_option
 @with_source
 def pair(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cdmix.cli.data_options import ess_option, jobs_option, json_option, seed_option, with_data
+from cdmix.cli.data_options import ess_option, gap_range_option, jobs_option, json_option, seed_option, with_data
 from cdmix.cli.graph_options import knowledge_option, max_parents_option, model_option, structure_prior_option
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @click.option("--graph", metavar="GRAPH", help="Use this DAG or class, in place of the average over all networks.")
 @click.option("--level", type=float, default=0.95, show_default=True, help="The credible intervals' probability.")
 @click.option("--method", type=click.Choice(["auto", "exact", "mcmc"]), help="As for `posterior`.  [default: auto]")
+@gap_range_option
 @ess_option
 @max_parents_option
 @model_option

@@ -55,6 +55,7 @@ class Effect(Result):
     soft: tuple[Source, ...] = ()
     notes: tuple[str, ...] = ()
     could_adjust: bool = False  # Whether a trial has covariates, none of which is known to come first.
+    gap_range: tuple[float, float] | None = None  # The estimates that Y's gaps allow, if asked for.
 
     @property
     def estimate(self) -> float | None:
@@ -98,6 +99,7 @@ class Effect(Result):
             "answers": listed(self.answers),
             "compliance": self.compliance and self.compliance.to_json(),
             "soft": listed(self.soft),
+            **({"gap_range": list(self.gap_range)} if self.gap_range else {}),
             "notes": list(self.notes),
         }
 
@@ -106,6 +108,7 @@ class Effect(Result):
         name = "among compliers" if self.basis == "compliers" else "over all answers" if self.answers else "difference"
         rows = {name: self.difference, "ratio": self.ratio} | {f"{self.x}={at}": arm for at, arm in self.arms.items()}
         lines: list[tuple[str, ...]] = [(label, *figures(row)) for label, row in rows.items() if row]
+        lines += [("whatever the gaps hold", span(self.gap_range), "")] if self.gap_range else []
         if trial := self.compliance:
             lines += [("among compliers", *figures(trial.compliers))] * (self.basis != "compliers")
             assigned = f"assigning {trial.intent}={trial.arms[1]} against {trial.arms[0]}"

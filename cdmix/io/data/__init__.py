@@ -1,5 +1,5 @@
 """Reading cases from files and DataFrames."""
 
-from cdmix.io.data.reader import Source, read
+from cdmix.io.data.reader import Source, read, read_for
 
-__all__ = ["Source", "read"]
+__all__ = ["Source", "read", "read_for"]

@@ -113,13 +113,19 @@ def assemble(tables: Sequence[Table], options: Options, earlier_cuts: Mapping[st
                 {name: rows for name in gaps if name in coded and (rows := coded[name].gaps()) is not None},
             )
         if sampling is not None or options.population:
-            shares = {} if reading.problems else checked_shares(options.population, reading.data)
+            shares = (
+                {} if _is_unreadable(options.population, reading) else checked_shares(options.population, reading.data)
+            )
             unequal = sampling[kept] / sampling.max() if sampling is not None and np.ptp(sampling[kept]) else None
             reading.data = reading.data.changed(selection=Selection(unequal, shares))
         if len(needed) > len(roles.used):
             used = [name for name in roles.used if name in coded]
             reading.data = reading.data.select(used) if used else None
     return reading
+
+
+def _is_unreadable(names: Iterable[str], reading: Reading) -> bool:
+    return any(map(Names(reading.problems).get, names))
 
 
 def _mark_gaps(table: Table, roles: Roles, tokens: Labels) -> None:

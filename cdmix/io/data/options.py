@@ -64,7 +64,7 @@ def parse_options(**given: Any) -> Options:
         counts=None if get("counts") is None else _text(get("counts")),
         weights=None if get("weights") is None else _text(get("weights")),
         population=parse_shares(get("population")),
-        gaps=get("gaps") or "drop",
+        gaps=get("gaps") or "model",
         columns=None if get("columns") is None else _split(get("columns")),
         ignore=_split(get("ignore")),
         uses=None if get("uses") is None else _each(get("uses")),

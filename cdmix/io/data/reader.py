@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from cdmix.data.dataset import Dataset
@@ -78,13 +79,27 @@ def read(
         encoding: The files' encoding, if not UTF-8.
         sheet: The sheets to read, from a workbook that has several.
         skip_rows: Rows of a text file or a sheet that are not cases, numbered as a spreadsheet does.
-        uses: The variables that one analysis needs, among those that `columns` and `ignore` leave.
+        uses: The variables that one analysis needs, among those that `columns` and `ignore` leave. If they
+            have gaps, the others are kept too, where they can be read.
     """
     given = {name: value for name, value in locals().items() if value is not None and name != "source"}
     reading = examine(source, given)
     if reading.problems or reading.data is None:
         raise InputError(first_problem(reading.problems))
     return reading.data
+
+
+def read_for(model: str | None, source: Source, **options: Any) -> Dataset:
+    """`read`, for an analysis under this model. The paper's takes complete cases from one population."""
+    if str(model).casefold() != "paper":
+        return read(source, **options)
+    data = read(source, **options | {"gaps": options.get("gaps") or "drop"})
+    if not data.complete:
+        raise InputError(
+            "`model='paper'` takes only complete cases, sampled at random. Give `gaps='drop'` and no `weights=` or "
+            "`population=`, or use the default model."
+        )
+    return data
 
 
 def examine(source: Source, given: dict[str, Any]) -> Reading:
@@ -97,7 +112,11 @@ def examine(source: Source, given: dict[str, Any]) -> Reading:
             return Reading(_narrowed(source, given) if given else source)
         source, given, cuts = source.to_frame(), _plain_options(source, given), source.cuts
     options = parse_options(**given)
-    reading = assemble(load_tables(source, options), options, cuts)
+    reading = assemble(tables := load_tables(source, options), options, cuts)
+    if options.uses and reading.data and reading.data.gaps and not reading.problems:
+        wider = assemble(tables, options._replace(uses=None), cuts)  # Any other column may explain the gaps.
+        if wider.data and set(reading.data.variables) <= set(wider.data.variables):
+            reading = replace(wider, problems={})
     if not reading.problems and _log.isEnabledFor(logging.INFO):
         for line in summary(reading):
             _log.info(line)
@@ -114,7 +133,10 @@ def _narrowed(data: Dataset, given: dict[str, Any]) -> Dataset:
     options = parse_options(**given)
     ignored = set(map(data.find, options.ignore))
     uses = options.uses and (*options.uses, *data.selection.shares)
-    return data.select(in_use(data.columns, data.intents, ignored, options.columns, uses))
+    used = in_use(data.columns, data.intents, ignored, options.columns, uses)
+    if uses and not data.gaps.keys().isdisjoint(used):
+        used = in_use(data.columns, data.intents, ignored, options.columns)
+    return data.select(used)
 
 
 def _plain_options(data: Dataset, given: dict[str, Any]) -> dict[str, Any]:

@@ -142,7 +142,7 @@ def test_several_files_may_order_and_spell_their_columns_differently(write):
     first = write("A,B\nx,0\n", "a.csv")
     assert cases(read([first, write("b\ta\tmanipulated\n1\ty\t1\n", "b.tsv")])) == [("x", "0", ""), ("y", "1", "B")]
     with refused(r"c\.csv: has no column 'B'"):
-        read([first, write("A\nx\n", "c.csv")])
+        read([first, write("A\nx\n", "c.csv")], gaps="drop")
 
 
 @pytest.fixture

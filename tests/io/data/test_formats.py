@@ -105,7 +105,7 @@ def test_parquet_and_feather_read_as_their_frames(tmp_path):
     pytest.importorskip("pyarrow")
     FRAME.set_index("A").to_parquet(tmp_path / "a.parquet")
     FRAME.to_feather(tmp_path / "a.feather")
-    assert cases(read(tmp_path / "a.parquet")) == cases(read(tmp_path / "a.feather")) == CASES
+    assert all(cases(read(tmp_path / name, gaps="drop")) == CASES for name in ("a.parquet", "a.feather"))
     assert cases(read(MISREAD / "small.parquet")) == cases(read(pd.read_parquet(MISREAD / "small.parquet")))
 
 
@@ -122,7 +122,7 @@ def test_spss_and_stata_give_their_labels_and_their_gaps(tmp_path):
     )
     FRAME.assign(A=pd.Categorical(FRAME.A, ["y", "x"])).to_stata(tmp_path / "pandas.dta", write_index=False)
     for name in "a.sav", "a.dta", "pandas.dta":
-        data = read(tmp_path / name)
+        data = read(tmp_path / name, gaps="drop")
         assert (cases(data), data.states["A"]) == (CASES, ("y", "x"))
 
 
@@ -178,5 +178,5 @@ def test_a_format_that_is_not_read_is_named(write, name, content, message):
 
 def test_a_dash_reads_standard_input():
     result = CliRunner().invoke(cli, ["inspect", "-"], input=FRAME.to_csv(index=False))
-    assert result.stdout.startswith("3 cases of 2 variables")
+    assert result.stdout.startswith("4 cases of 2 variables")
     assert "standard input: is empty" in CliRunner().invoke(cli, ["inspect", "-"], input="").stderr

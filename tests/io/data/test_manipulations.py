@@ -145,7 +145,7 @@ def test_a_registry_beside_a_trial_needs_no_column_of_intents(write):
 
 def test_a_number_that_marks_gaps_is_still_a_target_and_a_count(read_text):
     data = read_text("A,B,INT,n\n0,1,2,2\n2,1,0,1\n1,0,0,1\n", manipulated="INT", counts="n", missing="2")
-    assert data.regime_cases == {Regime(): 1, Regime.of("B"): 2}
+    assert data.regime_cases == {Regime(): 2, Regime.of("B"): 2}
 
 
 def test_targets_under_another_name_in_one_file_are_not_taken_for_observed_cases(write):

@@ -64,7 +64,7 @@ def test_a_large_file_reads_as_a_small_one_does(odd, write, monkeypatch):
 
     def outcome():
         try:
-            return read(path, missing="NA").to_frame().to_dict("list")
+            return read(path, missing="NA").to_frame().to_csv()
         except InputError as error:
             return str(error)
 

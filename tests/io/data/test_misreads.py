@@ -29,7 +29,7 @@ def shuffled(cells, times=10):
 def test_shared_gaps_make_no_edge(name, marks):
     with refused("may be a gap or a state.*--missing"):
         read(MISREAD / name)
-    assert read(MISREAD / name, missing=marks).cases == 100
+    assert read(MISREAD / name, missing=marks, gaps="drop").cases == 100
     assert not cdmix.learn(MISREAD / name, missing=marks).edges
     assert read(MISREAD / name, missing="").cases == 120
 

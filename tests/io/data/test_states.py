@@ -57,7 +57,7 @@ def test_states_do_not_depend_on_the_order_of_rows(read_text, cells, options, st
         (column([*range(0, 90, 3)] * 5, "patient_id"), {}, "identifier"),
         (column(f"{i * 7919:x}z" for i in range(80)), {}, "identifier"),
         (column([*(i / 7 for i in range(300)), "<0.1"]), {"discretize": 2}, "row 302.*'<0.1' is not a number"),
-        (column(["", "", "a"]), {}, "lose 2 of 3 cases.*'V'"),
+        (column(["", "", "a"]), {"gaps": "drop"}, "lose 2 of 3 cases.*'V'"),
         (column("a"), {"discretize": 1}, "--discretize"),
         (column("a"), {"labels": "both"}, "merge or keep"),
         (column("a"), {"encoding": "zip"}, "--encoding"),
@@ -71,16 +71,16 @@ def test_doubtful_columns_stop_the_run_and_name_the_remedy(read_text, content, o
         read_text(content, **options)
 
 
-def test_rows_with_gaps_in_use_are_left_out_and_reported(read_text, caplog):
+def test_rows_with_gaps_in_use_can_be_left_out_and_reported(read_text, caplog):
     caplog.set_level(logging.INFO)
     content = "A,B,manipulated\nx,0,\ny,1,A\nz,,B\n,,\nNA,NA,\nx,1,\n"
-    assert read_text(content, missing="NA").states["A"] == ("x", "y")
+    assert read_text(content, missing="NA", gaps="drop").states["A"] == ("x", "y")
     assert caplog.messages == [
         "Read 3 cases of 2 variables: 2 observed, 1 manipulate A.",
         "Left out 2 rows with a gap in B (2), A (1).",
         "That is every case that manipulates B.",
     ]
-    assert read_text(content, missing="NA", uses=["A"]).cases == 4
+    assert read_text(content, missing="NA", uses=["A"], gaps="drop").cases == 4
 
 
 def test_three_decimals_and_a_few_large_doses_are_not_refused_as_thousands(read_text):
@@ -97,7 +97,8 @@ def test_a_lone_word_among_numbers_is_pointed_out(read_text, caplog):
 
 
 def test_a_categorical_keeps_its_order_and_its_unseen_states():
-    data = read(pd.DataFrame({"V": pd.Categorical(["low", None, "NA"], ["NA", "low", "high"]), 0: [True, True, False]}))
+    frame = pd.DataFrame({"V": pd.Categorical(["low", None, "NA"], ["NA", "low", "high"]), 0: [True, True, False]})
+    data = read(frame, gaps="drop")
     assert data.states == {"0": ("False", "True"), "V": ("NA", "low", "high")}
     assert cases(data) == [("True", "low", ""), ("False", "NA", "")]
 

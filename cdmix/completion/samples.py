@@ -1,0 +1,154 @@
+"""The way in for a public function: complete random samples that stand for the data.
+
+    answers = [analyse(sample) for sample in complete_samples(data, settings, "estimates", 20)]
+
+Graphs are then combined by `voting`, and numbers by `pooling`. Complete data are their own only sample.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import repeat
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from cdmix.constraint.settings import Settings
+from cdmix.data.dataset import Dataset
+from cdmix.data.gaps import never_together, never_together_notes
+from cdmix.data.selection import Selection
+from cdmix.graphs.knowledge import Constraints, Knowledge
+from cdmix.runtime.arrays import Floats
+from cdmix.runtime.names import listed
+from cdmix.runtime.progress import stage
+
+# What the samples are for, which matters where cases were selected. For "tests", they hold no more evidence than the
+# data do. For "scores", they keep all the evidence, and carry the costs that allow for the repeats. For "estimates",
+# they also differ from each other as new studies would.
+Use = Literal["tests", "scores", "estimates"]
+
+VOTERS = 7  # The samples that vote on a graph.
+FOR_AN_ESTIMATE = 20
+FOR_A_RANGE = 8
+
+_STREAM = 0xC0F1
+_FEW_GAPS = 0.01  # Of a regime's cases.
+_FOR_FEW_GAPS = 3
+_ASSOCIATES = 6
+_ASSOCIATED = 2  # Standard errors.
+
+
+def complete_samples(
+    data: Dataset, settings: Settings, use: Use, count: int, about: Collection[str] = ()
+) -> Iterator[Dataset]:
+    """`sample_count(data, count)` of them. `about` names the variables of an estimate, causes first."""
+    if data.complete:
+        return iter([data])
+    count, rng = sample_count(data, count), np.random.default_rng([settings.seed, _STREAM])
+    if use == "tests":  # There a limit on parents is only a way to stop early.
+        settings = replace(settings, constraints=replace(settings.constraints, max_parents=None))
+    data, samples = _filled(data, settings, about if use == "estimates" or data.intents else (), count, rng)
+    return _reweighted(samples, data, settings, use, count, about, rng) if data.selection else samples
+
+
+def weighted_samples(
+    data: Dataset, known: Knowledge, seed: int, count: int, about: Collection[str]
+) -> Iterator[tuple[Dataset, Floats | None]]:
+    """As `complete_samples`, for an estimator that takes each row's sampling weight itself."""
+    if data.complete:
+        return iter([(data, None)])
+    from cdmix.completion.reweighting import population_weights
+
+    count, rng = sample_count(data, count) if data.gaps else 1, np.random.default_rng([seed, _STREAM])
+    data, samples = _filled(data, Settings(filling_constraints(data, known), seed=seed), about, count, rng)
+    selection = data.selection
+    return ((each, population_weights(each, selection, each.row_cases) if selection else None) for each in samples)
+
+
+def filling_constraints(data: Dataset, known: Knowledge) -> Constraints:
+    """To the network that fills gaps, an intent whose variable is left out is one more variable."""
+    return known.constraints(data.changed(intents={m: x for m, x in data.intents.items() if x in data.index}))
+
+
+def with_settings(samples: Iterator[Dataset], settings: Settings, count: int) -> Iterator[tuple[Dataset, Settings]]:
+    """Each sample with a seed of its own, and its share of the progress."""
+    for i, sample in enumerate(samples):
+        report = settings.progress if count == 1 else stage(settings.progress, i / count, (i + 1) / count)
+        yield sample, replace(settings, seed=settings.seed + i, progress=report)
+
+
+def with_associates(data: Dataset, names: Collection[str]) -> Dataset:
+    """These variables and, where they have gaps, the few others that best predict them."""
+    kept = [*names, *data.selection.shares]
+    if not data.gaps.keys().isdisjoint(kept):
+        from cdmix.completion.first_guess import associations, closest
+
+        strength = associations(data, [data.index[name] for name in kept]).max(axis=0)
+        others = (data.variables[i] for i in closest(strength, len(strength)).tolist() if strength[i] > _ASSOCIATED)
+        kept += [name for name in others if name not in kept and name not in data.intents][:_ASSOCIATES]
+    kept += [intent for intent, meant in data.intents.items() if meant in kept]
+    return data if set(kept) == set(data.variables) else data.select(dict.fromkeys(kept))
+
+
+def sample_count(data: Dataset, wanted: int) -> int:
+    if data.selection or not data.gaps:
+        return 1 if data.complete else wanted
+    lost = np.bincount(data.regime, np.any(list(data.gaps.values()), axis=0) * data.row_cases)
+    are_few = (lost <= _FEW_GAPS * np.array(list(data.regime_cases.values()))).all()
+    return min(wanted, _FOR_FEW_GAPS) if are_few else wanted
+
+
+def sample_notes(data: Dataset) -> tuple[str, ...]:
+    """What a reader of a pooled result needs to know."""
+    shares = [f"the population's shares of {listed(data.selection.shares)}"] * bool(data.selection.shares)
+    design = " and ".join(["their sampling weights"] * (data.selection.weights is not None) + shares)
+    filled = "Rows with gaps were kept. That is right if the gaps depend only on what was measured."
+    return (
+        *[filled] * bool(data.gaps),
+        *[f"Cases were reweighted by {design}."] * bool(design),
+        *never_together_notes(never_together(data)),
+    )
+
+
+def _filled(
+    data: Dataset, settings: Settings, about: Collection[str], count: int, rng: Generator
+) -> tuple[Dataset, Iterator[Dataset]]:
+    """The data in the rows that their completions have, and those."""
+    if not data.gaps:
+        return data, repeat(data.changed(selection=Selection()), count)
+    from cdmix.completion.augmentation import completions
+    from cdmix.completion.filling import Filling
+
+    filling = Filling(data, rng)
+    return filling.data, completions(filling, settings, about, count, rng)
+
+
+def _reweighted(
+    samples: Iterator[Dataset],
+    data: Dataset,
+    settings: Settings,
+    use: Use,
+    count: int,
+    about: Collection[str],
+    rng: Generator,
+) -> Iterator[Dataset]:
+    from cdmix.completion.reweighting import arc_costs, bootstrap, design_effects, population_weights, whole_counts
+    from cdmix.completion.structure import best_dag
+
+    cases, costs, unit = data.row_cases, None, 0.0
+    redrawn = bootstrap(cases, count, rng) if use == "estimates" else repeat(cases)
+    for sample, resampled in zip(samples, redrawn, strict=False):
+        if not unit:
+            weights, names = population_weights(sample, data.selection, cases), sample.variables
+            names = tuple(about) if use == "tests" and about else names
+            effects = design_effects(sample, names, weights * cases, weights**2 * cases)
+            pairs = effects[np.triu_indices(len(names), len(names) > 1)]
+            unit = float(np.quantile(pairs, 0.9) if use == "tests" else pairs.min())
+            if use != "tests":
+                rounding = (weights * cases / unit % 1) * (1 - weights * cases / unit % 1)
+                effects = design_effects(
+                    sample, names, weights * cases / unit, (weights / unit) ** 2 * cases + rounding
+                )
+                costs = arc_costs(sample, effects, best_dag(sample, settings))
+        expected = population_weights(sample, data.selection, resampled) * resampled / unit
+        yield whole_counts(sample, expected, rng).changed(arc_costs=costs)

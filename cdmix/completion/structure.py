@@ -1,0 +1,114 @@
+"""The network that fills the gaps: learned from the filled cases, and widened round the variables of a question."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cdmix.completion.filling import Filling
+from cdmix.completion.first_guess import closest
+from cdmix.completion.mechanisms import Layout, measured_together
+from cdmix.constraint.settings import Settings
+from cdmix.data.dataset import Dataset
+from cdmix.data.gaps import never_together
+from cdmix.graphs.traversal import reachable
+from cdmix.runtime.arrays import Floats
+from cdmix.runtime.progress import no_progress
+from cdmix.scores.design import designed, with_trials_apart
+from cdmix.scores.local_score import LocalScore
+from cdmix.search.greedy import TABU_LENGTH, greedy_search
+from cdmix.search.models import local_score
+from cdmix.search.space import Parents, Space
+
+_MOST_SAMPLED = 8  # Variables, up to which the graph is drawn from its posterior.
+_MOST_UNSCREENED = 100
+_CANDIDATE_PARENTS = 20
+_MOST_PARENTS = 30
+_FEWEST_FOR_OWN_FAMILY = 30
+
+
+class Structure:
+    """Drawing the graph makes the chain a sampler of the posterior. Climbing to it is stochastic structural EM."""
+
+    def __init__(self, filling: Filling, settings: Settings, strength: Floats, about: Collection[str] = ()) -> None:
+        data, first = filling.data, filling.completed()
+        apart = {(data.index[a], data.index[b]) for pair in never_together(data) for a, b in (pair, pair[::-1])}
+        # An arc between a pair that no case has both of would only confirm itself.
+        constraints = replace(
+            settings.constraints,
+            forbidden=settings.constraints.forbidden | apart.difference(settings.constraints.required),
+        )
+        constraints = designed(constraints, first, "default")
+        self._settings = replace(settings, constraints=constraints, model="default", restarts=0, progress=no_progress)
+        neighbours = None
+        if len(data.variables) > _MOST_UNSCREENED:
+            neighbours = [set(row) for row in closest(strength, _CANDIDATE_PARENTS).tolist()]
+            for a, b in [(a, b) for a, row in enumerate(neighbours) for b in row]:
+                neighbours[b].add(a)
+        self._space = Space.of(constraints, neighbours)
+        self._filling, self._apart, self._about = filling, apart, [data.index[name] for name in about]
+        self._regimes = with_trials_apart(first)
+        self.dag: Parents | None = None
+
+    def next(self, seed: int, with_shifts: bool) -> list[Layout]:
+        settings = replace(self._settings, seed=seed)
+        score = local_score(self._filling.completed(), settings, self._space)
+        self.dag = dag = _drawn(score, settings) if score.variables <= _MOST_SAMPLED else self._climbed(score, settings)
+        return self.layouts(self._widened(dag), score.shifts(dag) if with_shifts else [])
+
+    def log_score(self) -> float:
+        """Of the last graph, on the present filling."""
+        assert self.dag is not None
+        return sum(local_score(self._filling.completed(), self._settings, self._space).families(self.dag))
+
+    def layouts(self, dag: Parents, shifts: Sequence[tuple[int, int]]) -> list[Layout]:
+        filling, regime = self._filling, self._regimes.regime.astype(np.int64)
+        own = [dict.fromkeys(np.flatnonzero(row).tolist(), True) for row in self._regimes.set_in]
+        for child, place in shifts:
+            rows = np.flatnonzero(regime == place)
+            has_gaps = child in filling.gaps and filling.gaps[child][rows].any()
+            # A shift that shows only against filled values would confirm itself.
+            if measured_together(filling, rows, [child] if has_gaps else [child, *dag[child]]):
+                own[child].setdefault(place, False)
+        for child in (child for child in self._about if child in filling.gaps and len(self._regimes.regimes) > 1):
+            lost, seen = (np.bincount(regime, filling.weights * (filling.gaps[child] == gap)) for gap in (True, False))
+            for place in np.flatnonzero((lost > 0) & (seen >= _FEWEST_FOR_OWN_FAMILY * (1 + len(dag[child])))).tolist():
+                if place != seen.argmax():
+                    own[child].setdefault(place, False)
+        return [Layout.of(filling, child, parents, regime, own[child]) for child, parents in enumerate(dag)]
+
+    def _climbed(self, score: LocalScore, settings: Settings) -> Parents:
+        """The better of two climbs: from the score's own start, and from the last graph."""
+        found = [greedy_search(score, self._space, settings, TABU_LENGTH)]
+        if self.dag is not None:
+            score.start = self.dag
+            found.append(greedy_search(score, self._space, settings, TABU_LENGTH))
+        return max(found, key=lambda each: each.log_score).parents
+
+    def _widened(self, dag: Parents) -> Parents:
+        """With the arcs that an estimate may rest on, however weak. Leaving one out would pull the estimate to 0."""
+        about, intents = self._about, self._settings.constraints.intents
+        arcs = [(a, b) for a in about for b in about]
+        arcs += [(parent, b) for a in about for parent in dag[a] for b in about]
+        # Those who comply may differ in hidden ways, so the assignment bears on the treatment's effects too.
+        arcs += [(m, b) for m, x in intents.items() for b, parents in enumerate(dag) if x in parents or b in about]
+        dag = [list(parents) for parents in dag]
+        for a, b in arcs:
+            is_free = a not in dag[b] and (a, b) not in self._apart and b not in intents and len(dag[b]) < _MOST_PARENTS
+            if is_free and b not in reachable([a], dag.__getitem__):
+                dag[b].append(a)
+        return dag
+
+
+def _drawn(score: LocalScore, settings: Settings) -> Parents:
+    from cdmix.posteriors.exact.average import exact_average
+
+    graphs = exact_average(score, replace(settings, threads=1), 1)[1]
+    return [np.flatnonzero(column).tolist() for column in graphs.adjacency(0).T]
+
+
+def best_dag(data: Dataset, settings: Settings) -> Parents:
+    """A good graph for complete cases, found quickly."""
+    constraints = designed(settings.constraints, data, "default")
+    settings = replace(settings, constraints=constraints, model="default", restarts=0, progress=no_progress)
+    return greedy_search(local_score(data, settings), Space.of(constraints), settings, TABU_LENGTH).parents

@@ -10,18 +10,18 @@ from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
 
 
-def follow_plan(data: Dataset, *, graph: Graph, **settings: Any) -> list[str]:
-    best = plan(data, jobs=1, **settings).experiments["targets"].iloc[0]
+def follow_plan(data: Dataset, *, candidates: list[str], cases: int, seed: int, **settings: Any) -> list[str]:
+    best = plan(data, candidates=candidates, cases=cases, seed=seed, jobs=1, **settings).experiments["targets"].iloc[0]
     return [best] if best else []
 
 
-def at_random(data: Dataset, *, candidates: list[str], seed: int, **_: Any) -> list[str]:
+def at_random(data: Dataset, *, candidates: list[str], seed: int) -> list[str]:
     """Among those that have had the fewest cases, since no experimenter would repeat one before trying the rest."""
     had = [data.manipulated(name).sum() for name in candidates]
     return [candidates[np.random.default_rng(seed).choice(np.flatnonzero(np.equal(had, min(had))))]]
 
 
-def at_an_unoriented_edge(data: Dataset, *, candidates: list[str], graph: Graph, seed: int, **_: Any) -> list[str]:
+def at_an_unoriented_edge(data: Dataset, *, candidates: list[str], graph: Graph, seed: int) -> list[str]:
     ends = {name for edge in graph.edges if edge.type == "--" or "o" in edge.type for name in edge[:2]}
     return at_random(data, candidates=[name for name in candidates if name in ends] or candidates, seed=seed)
 

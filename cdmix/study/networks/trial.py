@@ -14,11 +14,11 @@ from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name
 from cdmix.study.nesting import grid_data
 from cdmix.study.networks.cases import AnyNetwork, Population, joined
-from cdmix.study.networks.choices import LEARNERS, Choice
+from cdmix.study.networks.choices import LEARNERS, POLICIES, Choice
 from cdmix.study.networks.config import Flaws, NetworksConfig
 from cdmix.study.networks.measures import Judge, Verdict
 from cdmix.study.networks.policies import OWN_POLICIES
-from cdmix.study.networks.user_code import FAILURES, UserFunction, described
+from cdmix.study.networks.user_code import FAILURES, Caller, UserFunction, described
 from cdmix.study.seeds import generator
 
 # The keywords that a user's function gets, if it names them.
@@ -66,33 +66,34 @@ class Trial:
         shared = {key: getattr(self.config, key) for key in ("model", "ess", "alpha") if key in LEARNERS[name]}
         return partial(posterior if name == "posterior" else partial(learn, method=name), jobs=1, **shared | own)
 
-    def _loaded_policy(self, policy: Choice | UserFunction) -> Callable[..., Any]:
+    def _loaded_policy(self, policy: Choice | UserFunction) -> Caller:
         if isinstance(policy, UserFunction):
             return policy.loaded()
-        return partial(OWN_POLICIES[policy.name], **{"model": self.config.model} | policy.settings)
+        shared = {"model": self.config.model} if "model" in POLICIES[policy.name] else {}
+        return Caller(OWN_POLICIES[policy.name], shared | policy.settings)
 
     def _sequence(
         self,
         data: Dataset,
         population: Population,
         attempt: Callable[[Dataset], Verdict | str],
-        policy: Callable[..., Any],
+        policy: Caller,
     ) -> Iterator[Cell]:
         """Two policies that make the same experiment get the same cases from it."""
         sizes, step, candidates = list(self.config.m), self.config.experiment_size, sorted(population.targets)
         times: Counter[tuple[str, ...]] = Counter()
         chosen: list[str] = []
         for spent in range(0, sizes[-1] + 1, step):
-            found = attempt(data)
+            found = attempt(data) if spent == sizes[0] or policy.names("graph") else ""
             if spent == sizes[0]:
                 yield _cell(found)._replace(experiments=" | ".join(chosen))
                 sizes, chosen = sizes[1:], []
-            if not sizes or isinstance(found, str):
+            if not sizes or (isinstance(found, str) and policy.names("graph")):
                 yield from [_cell(found)] * len(sizes)
                 return
             try:
-                seed = _seed(population.seed, "policy", spent)
-                answer = policy(data, seed=seed, graph=found.graph, candidates=list(candidates), cases=step)
+                seed, graph = _seed(population.seed, "policy", spent), None if isinstance(found, str) else found.graph
+                answer = policy(data, seed=seed, graph=graph, candidates=list(candidates), cases=step)
                 targets = _targets(answer, candidates)
                 cases = population.draw([(targets, step)], _seed(population.seed, times[targets], *targets))
             except FAILURES as error:

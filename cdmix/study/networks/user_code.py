@@ -22,6 +22,23 @@ _LOADING = threading.RLock()  # The threads of a cluster's worker share their mo
 
 
 @dataclass(frozen=True)
+class Caller:
+    """A function with its settings. Of the keywords that a call offers, it gets those that it names."""
+
+    function: Callable[..., Any]
+    settings: Mapping[str, Any]
+
+    def __call__(self, data: Any, **offered: Any) -> Any:
+        return self.function(data, **self.keywords(offered))
+
+    def names(self, keyword: str) -> bool:
+        return keyword in inspect.signature(self.function).parameters
+
+    def keywords(self, offered: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in offered.items() if self.names(key)} | dict(self.settings)
+
+
+@dataclass(frozen=True)
 class UserFunction:
     """A file beside the config travels as its text, so a worker needs no copy, and editing it cannot split a run."""
 
@@ -42,8 +59,8 @@ class UserFunction:
         found = cls(choice, home, file.read_bytes() if file.is_file() else None, of_main)
         function = found._function()
         try:
-            inspect.signature(function).bind(None, **found._keywords(function, dict.fromkeys(offered)))
-        except TypeError as error:
+            inspect.signature(function).bind(None, **Caller(function, choice.settings).keywords(dict.fromkeys(offered)))
+        except (TypeError, ValueError) as error:
             raise InputError(f"cannot be called with the data and its settings: {error}. Change one of them.") from None
         return found
 
@@ -53,17 +70,12 @@ class UserFunction:
         file = None if self.source or self.of_main else getattr(self._module(), "__file__", None)
         return hashlib.sha256(Path(file).read_bytes() if file else self.source or b"").hexdigest()
 
-    def loaded(self) -> Callable[..., Any]:
-        """On a worker. The result takes the data, and keywords that are passed on if the function names them."""
+    def loaded(self) -> Caller:
+        """On a worker."""
         try:
-            function = self._function()
+            return Caller(self._function(), self.choice.settings)
         except InputError as error:
             raise RunError(f"a worker cannot load {self.choice.name}: {error}") from None
-        return lambda data, **offered: function(data, **self._keywords(function, offered))
-
-    def _keywords(self, function: Callable[..., Any], offered: Mapping[str, Any]) -> dict[str, Any]:
-        named = inspect.signature(function).parameters
-        return {key: value for key, value in offered.items() if key in named} | self.choice.settings
 
     def _function(self) -> Callable[..., Any]:
         if self.of_main:

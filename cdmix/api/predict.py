@@ -45,6 +45,8 @@ def predict(
 ) -> Prediction:
     """The distribution of `target` when the variables in `do` are set, among the cases that then show `given`.
 
+    A continuous target gets a `mean`. With one variable in `do`, the answer is an arm of its `effect`.
+
     It is averaged over all DAGs, as `posterior` weighs them, or else over `graph`: a DAG, or the members of a class.
     `level` is the probability of the credible intervals. `gap_range` adds the least and greatest answers that the
     target's gaps allow, whatever they depend on. Further keywords go to `read`.

@@ -63,6 +63,7 @@ def pooled_pair(data: Dataset, answers: Sequence[PairAnalysis]) -> PairAnalysis:
     return replace(
         typical,
         posterior=posterior,
+        raw_difference=None,  # One sample's would count filled values.
         summary=" ".join([typical.verdict(posterior), *sample_notes(data)]),
         y_observing_x=_mean(typical.y_observing_x, [answer.y_observing_x for answer in answers]),
         y_manipulating_x=_mean(typical.y_manipulating_x, [answer.y_manipulating_x for answer in answers]),

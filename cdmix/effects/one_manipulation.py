@@ -42,7 +42,7 @@ def arm_of_effect(data: Dataset, question: Question, graphs: GraphSample, known:
     outcomes = [None] if y in data.values else [1] if len(labels) == 2 else range(len(labels))
     arms = []
     for outcome in outcomes:
-        effect = estimate_effect(data, Contrast(x, y, settings, outcome, level), structure, rows * 1.0)
+        effect = estimate_effect(data, Contrast(x, y, settings, outcome, level), structure, rows.astype(float))
         if not effect.arms or (given and not effect.identified):
             return None
         arms.append(list(effect.arms.values())[place])

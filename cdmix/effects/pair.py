@@ -7,6 +7,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import Shift, by_regime
 from cdmix.effects.compliance import compliance
 from cdmix.effects.pair_analysis import PairAnalysis
+from cdmix.effects.raw_difference import raw_difference
 from cdmix.networks.relations import RELATIONS
 from cdmix.posteriors.pair.default_model import default_belief
 from cdmix.posteriors.pair.paper_model import paper_belief
@@ -61,20 +62,21 @@ def analyse_pair(
     def frame(table: Floats) -> pd.DataFrame:
         return pd.DataFrame(table, pd.Index(data.states[x], name=x), pd.Index(data.states[y], name=y))
 
+    raw, raw_reverse = (None, None) if paper else (raw_difference(data, x, y), raw_difference(data, y, x))
     is_randomised = "none" in causes.values()
     # In a trial, no other kind of case could add anything.
-    lacking = [] if is_randomised or "hidden" in causes.values() else _lacking(cases, x, y)
+    lacking = [] if is_randomised or "hidden" in causes.values() else _lacking(cases, x, y, bool(raw or raw_reverse))
     worded = partial(verdict, x=x, y=y, lacking=lacking, sound=is_randomised)
     predictions = frame(observing), None if manipulating is None else frame(manipulating)
-    return PairAnalysis(
-        x, y, posterior, worded(posterior), worded, *predictions, stratum, cases, trials, by_regime(shifts)
-    )
+    details = stratum, cases, trials, by_regime(shifts)
+    return PairAnalysis(x, y, posterior, worded(posterior), worded, *predictions, *details, raw_difference=raw)
 
 
-def _lacking(cases: dict[str, int], x: str, y: str) -> list[str]:
+def _lacking(cases: dict[str, int], x: str, y: str, has_trial: bool) -> list[str]:
+    """The outcome of a trial, such as death, is seldom something to manipulate."""
     kinds = {
         "observed cases": cases["observed"],
         f"cases that manipulate {x}": cases["x_manipulated"] + cases["x_assigned"],
         f"cases that manipulate {y}": cases["y_manipulated"] + cases["y_assigned"],
     }
-    return [kind for kind, count in kinds.items() if not count]
+    return [kind for kind, count in kinds.items() if not count and (kind == "observed cases" or not has_trial)]

@@ -1,10 +1,11 @@
 """What `pair` returns."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from cdmix.effects.compliance import Compliance
+from cdmix.effects.estimation.result import Effect, figures
 from cdmix.posteriors.pair.verdict import meanings
 from cdmix.runtime.results import Listing, Part, Result
 
@@ -31,12 +32,15 @@ class PairAnalysis(Result):
     cases: dict[str, int]
     trials: tuple[Compliance, ...]
     shifts: dict[str, list[str]]  # The regimes in which X or Y works differently, though they did not set it.
+    raw_difference: Effect | None = field(default=None, kw_only=True)  # In the cases that randomised X.
 
     def _parts(self) -> Iterator[Part]:
         words = meanings(self.x, self.y)
         rows = [(relation, probability, words[relation]) for relation, probability in self.posterior.items()]
         yield Listing(("relation", "probability", "meaning"), rows, (0, 2))
         yield from (Listing.of_frame(table, title) for title, table in self.tables().items())
+        if (raw := self.raw_difference) and raw.difference:
+            yield "{}: {} (95% interval {}). {}".format(raw.title, *figures(raw.difference), raw.summary)
         if self.shifts:
             shifts = [(name, regime) for regime, names in self.shifts.items() for name in names]
             yield Listing(("variable", "regime"), shifts, (0, 1), title="Works differently, for some other reason")
@@ -64,5 +68,6 @@ class PairAnalysis(Result):
             "stratum": list(self.stratum),
             "cases": self.cases,
             "shifts": self.shifts,
+            "raw_difference": self.raw_difference and self.raw_difference.to_json(),
             "trials": [trial.to_json() for trial in self.trials],
         }

@@ -239,3 +239,13 @@ def test_a_cohort_helps_when_sound_and_never_does_much_harm(hidden, most):
     errors = np.array([(one.estimate, one.sources[0].effect.value) for one in found]) - true_effect(world)
     both, alone = np.sqrt((errors**2).mean(axis=0))
     assert both <= most * alone
+
+
+def test_pair_shows_a_trials_raw_difference_and_leaves_its_outcome_alone():
+    cohort = RECOVERY.assign(n=[30, 70, 30, 70], manipulated="")
+    result = cdmix.pair(pd.concat([RECOVERY, cohort]), "T", "Y", counts="n")
+    assert result.raw_difference.estimate == pytest.approx(482 / 2104 - 1110 / 4321)
+    assert "-0.0278" in str(result)
+    assert "cannot settle" in result.summary
+    assert "manipulate" not in result.summary
+    assert cdmix.pair(cohort, "T", "Y", counts="n").raw_difference is None

@@ -36,8 +36,8 @@ if TYPE_CHECKING:
 def predict(data: "Dataset", do: Sequence[str], given: Sequence[str], as_json: bool, **settings: Any) -> None:
     """Predict a variable when others are manipulated or observed, averaged over all networks.
 
-    The interval covers doubt about both the network and its probabilities. If cases that made the very manipulation
-    contradict the average, the answer comes from them. If cases did not always comply with --intent, it gives the
+    The interval covers doubt about both the network and its probabilities. With one --do, the answer is an arm of
+    `cdmix effect`. A continuous target gets its mean. If cases did not always comply with --intent, it gives the
     effect of assignment, and bounds.
 
     \b

@@ -205,9 +205,7 @@ class _Evidence:
         return all(sample.count @ (x == code) > 1 for code in self.contrast.settings or ())
 
     def _effect(self, basis: Basis, summary: str, **details: Any) -> Effect:
-        x, y, _, outcome, level = self.contrast
-        state = None if outcome is None else self.data.states[y][outcome]
-        return Effect(x, y, self.contrast.labels(self.data), state, level, basis, summary, **details)
+        return Effect.of(self.data, self.contrast, basis, summary, **details)
 
     def _figures(self, mixture: Mixture, spanned: Sequence[Mixture] = ()) -> dict[str, Any]:
         return figures_of(self.data, self.contrast, mixture, spanned)._asdict()

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
+from cdmix.data.dataset import Dataset
 from cdmix.effects.estimation.arms import Estimate
 from cdmix.effects.estimation.compliers import Noncompliance
+from cdmix.effects.estimation.contrast import Contrast
 from cdmix.runtime.results import Listing, Part, Result
 
 Basis = Literal["randomised", "combined", "experiment", "compliers", "adjustment", "none"]
@@ -56,6 +58,11 @@ class Effect(Result):
     notes: tuple[str, ...] = ()
     could_adjust: bool = False  # Whether a trial has covariates, none of which is known to come first.
     gap_range: tuple[float, float] | None = None  # The estimates that Y's gaps allow, if asked for.
+
+    @classmethod
+    def of(cls, data: Dataset, asked: Contrast, basis: Basis, summary: str, **details: Any) -> Self:
+        state = None if asked.outcome is None else data.states[asked.y][asked.outcome]
+        return cls(asked.x, asked.y, asked.labels(data), state, asked.level, basis, summary, **details)
 
     @property
     def estimate(self) -> float | None:

@@ -48,7 +48,7 @@ class Spread(NamedTuple):
     noise: Floats
 
     def quantile(self, shares: Floats) -> NDArray[Any]:
-        return self.mean + self.noise[(shares * len(self.noise)).astype(int)]
+        return np.asarray(self.mean + self.noise[(shares * len(self.noise)).astype(int)])
 
     def log_density(self, value: float) -> Floats:
         scale = max(float(self.noise.std()), 1e-9 * abs(value), 1e-100)
@@ -121,7 +121,7 @@ class _Table:
 
 
 class _Regression:
-    """Linear for a continuous child, and logistic for each state of a discrete one, with curves where they are needed."""
+    """Linear for a continuous child, and logistic for each state of a discrete one, with any curves that it needs."""
 
     def __init__(self, sample: Sample, child: str, parents: Sequence[str]) -> None:
         mains, self._mains = main_terms(sample, parents)
@@ -140,7 +140,7 @@ class _Regression:
         if not states:
             residuals -= sample.mean(residuals)
             self._noise = _quantile_means(residuals, sample.mass)
-            variance, fourth = sample.mean(residuals**2), sample.mean(residuals**4)
+            variance, fourth = float(sample.mean(residuals**2)), float(sample.mean(residuals**4))
             self._scale_error = float(np.sqrt(max(fourth / variance**2 - 1, 0) / sample.cases)) / 2 if variance else 0.0
 
     def drawn(self, values: Values, particles: int, rng: np.random.Generator) -> Chances | Spread:

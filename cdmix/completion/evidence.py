@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from cdmix.completion.filling import Filling
 from cdmix.completion.gibbs import Gibbs
 from cdmix.runtime.arrays import Floats
 
@@ -34,6 +35,14 @@ def log_chance(gibbs: Gibbs) -> Floats:
         filling.columns[i][:] = goal[i]
     chances, before = np.zeros(len(filling.sizes)), np.full(filling.data.rows, math.log(_STARTS))
     for i, own in rows.items():
-        chances[i] = (totals[i] - before[own]).sum() - len(own) * filling.log_unit(i)
+        chances[i] = (totals[i] - before[own]).sum() + (0 if filling.sizes[i] else _log_units(filling, i))
         before[own] = totals[i]
     return chances
+
+
+def _log_units(filling: Filling, variable: int) -> float:
+    """Scores measure each filled column in its own standard deviations, and leave out the normal's constant."""
+    column, weights = filling.columns[variable], filling.weights
+    variance = np.average((column - np.average(column, weights=weights)) ** 2, weights=weights)
+    scored = weights @ ~filling.data.manipulated(filling.data.variables[variable])
+    return float(scored * math.log(variance or 1) + filling.gaps[variable].sum() * math.log(math.tau * math.e)) / 2

@@ -50,10 +50,6 @@ class Filling:
         completed.memo["working_scale"] = self._scale  # So that every completion is modelled on one scale.
         return completed
 
-    def log_unit(self, variable: int) -> float:
-        """The log of the working values' distance that is 1 in `columns`."""
-        return 0.0 if self.sizes[variable] else float(np.log(self._units[variable][1]))
-
     def _standardised(self, first: Dataset, name: str) -> Floats:
         working = self._scale.column(first, name)
         largest = float(np.abs(working).max()) or 1.0  # So that no square overflows.

@@ -97,7 +97,7 @@ def test_gaps_in_a_third_column_invent_no_effect():
 def test_a_trial_that_lacks_a_column_is_kept(tmp_path):
     files = tmp_path / "cohort.csv", tmp_path / "trial.csv"
     for frame, path in zip(cohort_and_trial(0), files, strict=True):
-        frame.to_csv(path, index=False)
+        frame.to_csv(path, index=False, float_format="%g")
     assert pairs(cdmix.learn(files)) == {"TU", "UY"}
     assert cdmix.predict(files, "Y", do={"T": 1}).distribution["1"] == pytest.approx(0.4, abs=0.03)
 

@@ -84,6 +84,8 @@ def _augmented_mean(
 ) -> tuple[float, Floats]:
     """The mean, and each row's influence on it."""
     own, mass, y = design.compress(arm, axis=1), sample.mass[arm], y[arm]
+    if y.min() == y.max():
+        return float(y[0]), np.zeros(len(arm))
     model = shrunk_fit(own, y, mass, binary)
     predicted = model.predicted(design)
     weights = inverse_chance * (sample.mass.sum() / (mass @ inverse_chance))

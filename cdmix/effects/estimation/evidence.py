@@ -181,8 +181,10 @@ class _Evidence:
         as_set = estimated_arms(self.cases.doubtful, self.contrast, self.structure.earlier, randomised=True)
         if as_set.complete and effect.difference and effect.basis == "adjustment":
             other = self._source(f"if {x} was set as recorded", self.cases.doubtful, [(1, as_set)])
-            wider = effect.difference.spanning([other.effect])
-            effect = replace(effect, difference=wider, ratio=None, identified=False, sources=(*effect.sources, other))
+            theirs = figures_of(self.data, self.contrast, [(1, as_set)]).arms
+            arms = {setting: arm.spanning([theirs[setting]]) for setting, arm in effect.arms.items()}
+            effect = replace(effect, difference=effect.difference.spanning([other.effect]), arms=arms, ratio=None)
+            effect = replace(effect, identified=False, sources=(*effect.sources, other))
             notes.append(
                 "The interval allows that they were a trial on another population. If so, say it with `batch=`."
             )

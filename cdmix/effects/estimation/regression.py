@@ -70,5 +70,4 @@ def shrunk_fit(design: Floats, y: Floats, mass: Floats, logistic: bool) -> Fit:
     left = (spread - (kept * (2 - kept)) @ explained).clip(1e-12 * spread)
     # Counting each parameter 1.4 times guards against the overfitting to which the plain criterion is prone.
     penalty = penalties[np.argmin(left / (total - 1 - 1.4 * kept.sum(axis=1)).clip(1e-9) ** 2)]
-    logistic = logistic and spread > 0
     return fit(design, y, mass, penalty * mean * (1 - mean) if logistic else penalty, logistic)

@@ -138,7 +138,8 @@ class Effect(Result):
 
 def figures(estimate: Estimate) -> tuple[str, str]:
     """The value and its interval, to as many places as the interval's width calls for."""
-    return f"{estimate.value:z,.{_places(estimate.interval)}f}", span(estimate.interval)
+    value = "unknown" if math.isnan(estimate.value) else f"{estimate.value:z,.{_places(estimate.interval)}f}"
+    return value, span(estimate.interval)
 
 
 def span(ends: tuple[float, float]) -> str:

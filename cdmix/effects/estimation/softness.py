@@ -16,7 +16,7 @@ _CASES_FOR_A_DOSE = 10
 
 
 def softness(
-    regime: Sample, controls: Sample, target: str, outcome: str, earlier: Sequence[str] = ()
+    regime: Sample, controls: Sample, target: str, earlier: Sequence[str] = ()
 ) -> Literal["set", "soft", "doubtful"]:
     """`controls` are the observed cases of the regime's batch.
 
@@ -30,11 +30,11 @@ def softness(
     is_designed = not is_measured and (target in data.values or _equally_allotted(regime, target))
     x, x_controls = max(_numbers(regime, controls, target), key=lambda both: _moved(regime, controls, *both))
     others = [name for name in data.variables if name != target and name not in data.intents]
-    clear, unexplained, acts = -ndtri(_ALPHA / 2 / len(others)), False, False
+    clear, unexplained = -ndtri(_ALPHA / 2 / len(others)), False
     for name in others:
         for own, theirs in _numbers(regime, controls, name):
             slope, link = _slope(regime, x, own)
-            if link > clear and name in earlier and controls.cases:
+            if link > clear and name in earlier:
                 return "soft"
             if is_designed or controls.cases < _FEWEST_CASES:
                 continue
@@ -44,8 +44,9 @@ def softness(
             if link > clear and moved < _CHANCE and miss > np.hypot(moved, _CHANCE):
                 return "soft"  # It is linked to X and did not follow X, so it is no effect of X.
             unexplained |= bool(miss > clear)
-            acts |= bool(name == outcome and link > clear)
-    is_doubtful = is_measured and unexplained and not acts and _moved(regime, controls, x, x_controls) > clear
+    is_doubtful = (
+        is_measured and unexplained and np.ptp(x_controls) > 0 and _moved(regime, controls, x, x_controls) > clear
+    )
     return "doubtful" if is_doubtful else "set"
 
 

@@ -57,7 +57,7 @@ def sort_cases(everyone: Sample, contrast: Contrast, earlier: Sequence[str]) -> 
     kinds = np.full(len(regimes), "set", dtype=object)
     for place in np.unique(were_set.stratum) if observed.cases and x not in data.intents else ():
         own = were_set.where(were_set.stratum == place)
-        kinds[place] = softness(own, sources.beside(own), x, contrast.y, earlier)
+        kinds[place] = softness(own, sources.beside(own), x, earlier)
     hard = _experiments(_in(were_set, kinds == "set"), regimes, contrast)
     controlled = _controlled(hard, contrast, len(regimes))
     return sources._replace(

@@ -78,20 +78,20 @@ class Families:
         usual = natural_regimes(self._apart)[data.index[child]] | (child in data.intents)
         shifted = np.array([Shift(child, regime) in self._shifts for regime in self._apart.regimes])
         # The measured level of an inhibited parent is not the level that acts.
-        soft = np.any([np.zeros_like(usual), *(self._soft(parent, child) for parent in parents)], axis=0)
+        soft = np.any([np.zeros_like(usual), *(self._soft(parent) for parent in parents)], axis=0)
         choices = (usual & ~soft & ~shifted, usual & ~soft, usual, ~np.zeros_like(usual))
         samples = (self._everyone.where(self._everyone.own(kept[self._apart.regime])) for kept in choices)
         return _Regression(
             next((one for one in samples if one.cases > 2 + len(parents)), self._everyone), child, parents
         )
 
-    def _soft_regimes(self, parent: str, child: str) -> Mask:
+    def _soft_regimes(self, parent: str) -> Mask:
         regimes, everyone = self._apart.regimes, Sample.of(self._data)
         place, soft = everyone.own(self._apart.regime), np.zeros(len(regimes), dtype=bool)
         for i, regime in enumerate(regimes):
             if parent in regime.targets and parent in self._data.values:
                 beside = np.array([other.observed and other.batch == regime.batch for other in regimes])
-                soft[i] = softness(everyone.where(place == i), everyone.where(beside[place]), parent, child) != "set"
+                soft[i] = softness(everyone.where(place == i), everyone.where(beside[place]), parent) != "set"
         return soft
 
 

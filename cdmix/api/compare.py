@@ -1,11 +1,13 @@
 """How far an estimated graph is from the true one."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from cdmix.constraint.local.variants import LOCAL_METHODS
 from cdmix.graphs.alignment import aligned, with_intents
 from cdmix.graphs.comparison import compare_graphs, compare_neighbourhood, target_family
 from cdmix.graphs.differences import Comparison
+from cdmix.graphs.ranking import average_precision
 from cdmix.io.graphs import GraphSource, read_graph, source_name
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.errors import within
@@ -23,7 +25,8 @@ def compare(
     """Compare a class with the truth's class under the same manipulations, and a DAG with the true DAG.
 
     `targets` are the sets manipulated, with () for observed cases, and replace those that the estimate records.
-    `knowledge` is what the search was given. `classes` compares two DAGs by their classes.
+    `knowledge` is what the search was given. `classes` compares two DAGs by their classes. Graphs with loops are
+    compared arc by arc. An estimate that ranks arcs, such as a posterior, also gets its `average_precision`.
     """
     true, guess, known = read_graph(truth), read_graph(estimate), read_knowledge(knowledge)
     with within(source_name(estimate)):
@@ -35,4 +38,5 @@ def compare(
             family = target_family(true, guess, found_by.get("all_targets") if targets is None else targets)
             return compare_neighbourhood(true, guess, target, local.blanket, family, known, intents)
     family = target_family(true, guess, targets)
-    return compare_graphs(true, guess, family, known, intents, classes or targets is not None or bool(known))
+    found = compare_graphs(true, guess, family, known, intents, classes or targets is not None or bool(known))
+    return replace(found, average_precision=average_precision(true, guess))

@@ -14,6 +14,7 @@ from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import gap_details
 from cdmix.data.shifts import Shift, by_regime, shift_notes
+from cdmix.feedback.mutual import mutual_notes
 from cdmix.graphs.equivalence import equivalence_class, untested_notes
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Constraints
@@ -73,12 +74,13 @@ def learn(
         *untested_notes(data.targets),
         *design_notes(searched, data),
         *shift_notes(shifts),
+        *(() if model == "paper" or METHODS[method].loops else mutual_notes(data)),
     )
     details = graph.details | {"shifts": by_regime(shifts)} | ({"intents": dict(data.intents)} if data.intents else {})
     details |= gap_details(whole) | provenance(
         method, settings, tuple(name for name in METHODS[method].takes if name != "dag"), known
     )
-    if data.continuous:
+    if data.continuous and "transforms" not in details:
         notes, details = (
             (*notes, *working_scale(data).notes()),
             details | {"transforms": working_scale(data).described()},

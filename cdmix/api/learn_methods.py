@@ -7,6 +7,7 @@ class Method(NamedTuple):
     home: str  # The module of `learn_<name>(data, settings)`, which returns a Graph.
     takes: tuple[str, ...]  # The settings that apply to it, besides knowledge, the seed and jobs.
     scored: bool = False  # Whether it searches for the highest score.
+    loops: bool = False  # Whether it allows feedback.
 
 
 _SCORE = ("dag", "structure_prior", "ess", "max_parents")
@@ -21,4 +22,6 @@ METHODS = {
     "pc": Method("constraint.pc", ("dag", "max_parents", *_TESTS)),
     "fci": Method("constraint.fci", _TESTS),
     "lcd": Method("constraint.lcd", ("alpha",)),
+    "ccd": Method("constraint.ccd", _TESTS, loops=True),
+    "cyclic": Method("feedback.cyclic", ("max_parents",), loops=True),
 }

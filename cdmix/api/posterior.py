@@ -16,6 +16,7 @@ from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import shift_notes
+from cdmix.feedback.mutual import mutual_notes
 from cdmix.graphs.equivalence import untested_notes
 from cdmix.graphs.knowledge import Constraints, Knowledge
 from cdmix.graphs.sample import Estimate, GraphSample
@@ -103,6 +104,7 @@ def complete_posterior(data: Dataset, method: str, settings: Settings, known: Kn
         *_constant_notes(data, settings.constraints),
         *score.notes,
         *shift_notes(shifts),
+        *(() if settings.model == "paper" else mutual_notes(data)),
         *working_scale(data).notes(),
     )
     record = provenance(method, settings, ("structure_prior", "ess", "max_parents"), known)

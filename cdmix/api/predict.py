@@ -1,7 +1,7 @@
 """Predicting one variable when others are set or seen. Equation 10."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cdmix.api.posterior import METHODS, complete_posterior
 from cdmix.api.score import over_data
@@ -21,6 +21,9 @@ from cdmix.runtime.names import find_name
 from cdmix.runtime.progress import Progress, no_progress
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.threads import thread_count
+
+if TYPE_CHECKING:
+    from cdmix.effects.equilibrium import Equilibrium
 
 
 def predict(
@@ -42,7 +45,7 @@ def predict(
     jobs: int | None = None,
     progress: Progress = no_progress,
     **options: Any,
-) -> Prediction:
+) -> "Prediction | Equilibrium":
     """The distribution of `target` when the variables in `do` are set, among the cases that then show `given`.
 
     A continuous target gets a `mean`. With one variable in `do`, the answer is an arm of its `effect`.
@@ -60,9 +63,13 @@ def predict(
     method = find_name(str(method or "auto"), METHODS, "a method")
     model, structure_prior = chosen_model(model, structure_prior)
     threads, data = thread_count(jobs), read_for(model, data, **options)
+    given_graph = None if graph is None else read_graph(graph)
+    if given_graph is not None and given_graph.kind == "cyclic":
+        from cdmix.effects.equilibrium import equilibrium
+
+        return equilibrium(data, given_graph, target, do, given, level, seed)
     question, known = Question.of(data, target, do, given, level), read_knowledge(knowledge)
-    if graph is not None:
-        given_graph = read_graph(graph)
+    if graph is not None and given_graph is not None:
         with within(source_name(graph)):
             dags = dags_of(over_data(given_graph, data), data, seed)
     constraints = known.constraints(data, max_parents)

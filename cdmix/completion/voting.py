@@ -26,7 +26,7 @@ def majority_graph(graphs: Sequence[Graph], max_parents: int | None) -> tuple[Gr
         return graphs[0], 0
     place = most_typical([[*graph.edges, *map(_pair, graph.edges)] for graph in graphs])
     typical = replace(graphs[place], log_score=None)  # It was the score of filled values.
-    if "findings" in typical.details:  # Its edges stand or fall with those.
+    if "findings" in typical.details or typical.weights:  # Its edges stand or fall with those.
         return typical, place
     votes = Counter(pair for graph in graphs for pair in set(map(_pair, graph.edges)))
     edges = [edge for edge in typical.edges if 2 * votes[_pair(edge)] > len(graphs)]
@@ -66,7 +66,7 @@ def _pair(edge: Edge) -> frozenset[str]:
 
 
 def _fits(graph: Graph, edges: list[Edge], edge: Edge, max_parents: int | None) -> bool:
-    if edge.type != "->" or graph.kind == "cyclic":
+    if edge.type != "->":
         return True
     parents = replace(graph, edges=tuple(edges)).parents()
     has_room = max_parents is None or len(parents[edge.target]) < max_parents

@@ -21,6 +21,10 @@ class WorkingScale:
     transforms: dict[str, Transform]
     depth: Depth | None = None
 
+    @classmethod
+    def in_units(cls, data: Dataset) -> "WorkingScale":
+        return cls(dict.fromkeys(data.continuous, Transform()))
+
     def column(self, data: Dataset, name: str) -> Floats:
         values = self.transforms[name].forward(data.values[name])
         return self.depth.removed(values) if self.depth and name in self.depth.names else values

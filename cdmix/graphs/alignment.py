@@ -9,6 +9,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import equivalence_class
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Knowledge
+from cdmix.graphs.ranking import Ranking, ranking_of
 from cdmix.runtime.errors import InputError, suggestion
 from cdmix.runtime.names import folded, is_respelling
 
@@ -31,8 +32,15 @@ def aligned(true: Graph, guess: Graph) -> tuple[Graph, Graph]:
     variables = [*spelled.values(), *(known if guess.edges_only else ())]
     edges = ((spelled[a], spelled[b], type) for a, b, type in guess.edges)
     targets = tuple(tuple(spelled.get(name, name) for name in names) for names in guess.targets)
-    guess = Graph.of(guess.kind, variables, edges, targets=targets, edges_only=guess.edges_only)
+    details = guess.details | ({"arcs": _respelled(ranking, spelled)} if (ranking := ranking_of(guess)) else {})
+    guess = Graph.of(guess.kind, variables, edges, targets=targets, edges_only=guess.edges_only, details=details)
     return replace(true, variables=tuple(sorted(known.union(unknown)))), guess
+
+
+def _respelled(ranking: Ranking, spelled: Mapping[str, str]) -> Ranking:
+    if unknown := set(ranking).union(*ranking.values()).difference(spelled):
+        raise InputError(f"'arcs' has '{min(unknown)}', which is not one of its 'variables'. Correct one.")
+    return {spelled[a]: {spelled[b]: number for b, number in row.items()} for a, row in ranking.items()}
 
 
 def _respellings(names: set[str], known: set[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from cdmix.graphs.alignment import class_of
 from cdmix.graphs.differences import Comparison, by_pair, differences
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Knowledge
-from cdmix.graphs.projection import ancestral_relations, maximal_ancestral_graph
+from cdmix.graphs.projection import ancestral_relations, cyclic_ancestral_graph, maximal_ancestral_graph
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name, listed
 
@@ -26,7 +26,22 @@ def compare_graphs(
             f"the estimate lacks {listed(hidden)}, and only a DAG says what hiding them implies. Give the true DAG."
         )
     notes = [f"Treated as hidden, since the estimate lacks them: {listed(hidden)}."] if hidden else []
-    if true.kind == "dag" and guess.kind == "ancestral":
+    allows_loops = guess.kind == "cyclic" or guess.is_ccd
+    if allows_loops and true.kind == "cpdag" and (true.edges_only or not true.targets):
+        back = [(b, a) for a, b, type in true.edges if type == "--"]
+        true = Graph.of("cyclic", true.variables, [*(edge[:2] for edge in true.edges), *back])
+        notes.append("Each true edge that goes both ways was taken as a loop.")
+    if true.kind == "cyclic" and guess.kind == "pag":
+        true = cyclic_ancestral_graph(true)
+        notes.append(
+            "Compared a PAG with the true ancestral graph, where -- is a loop. A circle agrees with either mark."
+        )
+    elif true.kind == "cyclic" and guess.kind == "ancestral":
+        raise InputError("ancestral relations are compared with a DAG, and the true graph has loops. Give a DAG.")
+    elif "cyclic" in (true.kind, guess.kind):
+        true = maximal_ancestral_graph(true, guess.variables) if hidden else true
+        notes.append("Compared arc by arc, with loops allowed.")
+    elif true.kind == "dag" and guess.kind == "ancestral":
         if len(guess.variables) > MOST_ANCESTRAL:
             raise InputError(f"ancestral relations are compared for at most {MOST_ANCESTRAL:,} variables. Use fewer.")
         true = ancestral_relations(true, guess.variables)

@@ -13,7 +13,7 @@ class Comparison(Result):
     """`shd`, the structural Hamming distance, counts the `missing`, `extra` and `misoriented` edges.
 
     A precision or a recall is None where there was nothing to divide by. `misoriented` pairs each estimated edge with
-    the true one. `notes` say what was compared with what.
+    the true one. `notes` say what was compared with what. `average_precision` is None unless the estimate ranks arcs.
     """
 
     shd: int
@@ -25,9 +25,11 @@ class Comparison(Result):
     extra: tuple[Edge, ...]
     misoriented: tuple[tuple[Edge, Edge], ...]
     notes: tuple[str, ...]
+    average_precision: float | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {
+        known = {key: value for key, value in vars(self).items() if key != "average_precision" or value is not None}
+        return known | {
             "missing": list(map(str, self.missing)),
             "extra": list(map(str, self.extra)),
             "misoriented": [{"estimate": str(edge), "truth": str(right)} for edge, right in self.misoriented],
@@ -46,6 +48,8 @@ class Comparison(Result):
                 f"{len(self.misoriented)} misoriented",
                 f"Adjacencies: precision {shown(self.adjacency_precision)}, recall {shown(self.adjacency_recall)}",
                 f"Arrowheads:  precision {shown(self.arrowhead_precision)}, recall {shown(self.arrowhead_recall)}",
+                *[f"Ranking:     average precision {shown(self.average_precision)}"]
+                * (self.average_precision is not None),
                 *self.notes,
             ]
         )
@@ -53,9 +57,13 @@ class Comparison(Result):
 
 def differences(true: Graph, guess: Graph, notes: list[str]) -> Comparison:
     truths, guesses = by_pair(true), by_pair(guess)
-    missing = tuple(edge for pair, edge in truths.items() if pair not in guesses)
-    extra = tuple(edge for pair, edge in guesses.items() if pair not in truths)
+    # Where either has arcs both ways, an edge is matched with the one that it equals, if there is one.
+    equal = {frozenset(edge[:2]): edge for edge in sorted(set(true.edges) & set(guess.edges))}
+    truths, guesses, both = truths | equal, guesses | equal, set(true.edges) & set(guess.edges)
     shared = [(edge, truths[pair]) for pair, edge in guesses.items() if pair in truths]
+    found, matched = (both.union(pair[side] for pair in shared) for side in (1, 0))
+    missing = tuple(edge for edge in true.edges if edge not in found)
+    extra = tuple(edge for edge in guess.edges if edge not in matched)
     circles_agree = not any("o" in edge.type for edge in true.edges)
     misoriented = tuple((edge, right) for edge, right in shared if not _agree(edge, right, circles_agree))
     true_heads, guessed_heads = _arrowheads(true), _arrowheads(guess)
@@ -86,7 +94,7 @@ def _agree(guess: Edge, true: Edge, circles_agree: bool) -> bool:
 
 
 def _arrowheads(graph: Graph) -> set[tuple[frozenset[str], str]]:
-    return {(pair, end) for pair, edge in by_pair(graph).items() for end, mark in _marks(edge).items() if mark == ">"}
+    return {(frozenset(edge[:2]), end) for edge in graph.edges for end, mark in _marks(edge).items() if mark == ">"}
 
 
 def _share(part: int, whole: int) -> float | None:

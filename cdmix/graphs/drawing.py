@@ -36,10 +36,12 @@ def dot_text(graph: Drawable, weights: Weights | None = None) -> str:
     for name in graph.variables:
         style = f", {_MANIPULATED}" if name in manipulated else ""
         lines.append(f"{_quoted(name)} [label={_quoted(name)}{style}]")
+    edges = set(graph.edges)
     for edge in graph.edges:
         source, target, type = edge
         tail, head = _ARROWS[type[0]], _ARROWS[type[-1]]
         styles, label = [f"dir=both, arrowtail={tail}, arrowhead={head}"] * (type != "->"), ""
+        styles += ['class="loop"'] * ((target, source, "->") in edges)  # Or the two would be read back as one --.
         if sign := graph.sign(source, target):
             styles.append(f'color="{_COLOURS[sign]}", fontcolor="{_COLOURS[sign]}"')
             label += f" ({sign})"

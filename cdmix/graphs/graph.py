@@ -86,8 +86,14 @@ class Graph(Result):
 
     def _parts(self) -> Iterator[Part]:
         support = legend.support(self.details.get("findings", ()))
-        yield "\n".join(line for edge in self.edges for line in (str(edge), *support.get(frozenset(edge[:2]), ())))
+        yield "\n".join(
+            line for edge in self.edges for line in (self._line(edge), *support.get(frozenset(edge[:2]), ()))
+        )
         yield self._explanation()
+
+    def _line(self, edge: Edge) -> str:
+        weight = self.weights.get(edge[:2]) if self.kind == "cyclic" else None
+        return str(edge) if weight is None else f"{edge}  {weight:+.3g}"
 
     def _notebook_parts(self) -> Iterable[Part]:
         return drawing.for_notebook(self), self._explanation()
@@ -96,7 +102,13 @@ class Graph(Result):
         lines, joined = [self.summary()], {name for edge in self.edges for name in edge[:2]}
         if alone := [name for name in self.variables if name not in joined]:
             lines.append(f"No edges: {', '.join(alone[:20])}{f', and {len(alone) - 20:,} more' * (len(alone) > 20)}.")
-        return "\n".join([*lines, *legend.meanings(self.kind, {edge.type for edge in self.edges}), *self.notes])
+        return "\n".join(
+            [
+                *lines,
+                *legend.meanings("ccd" if self.is_ccd else self.kind, {edge.type for edge in self.edges}),
+                *self.notes,
+            ]
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -114,6 +126,16 @@ class Graph(Result):
         known = {"sign": self.sign(*edge[:2]), "weight": self.weights.get(edge[:2]) if edge.type == "->" else None}
         found = {key: value for key, value in known.items() if value is not None}
         return {"from": edge.source, "to": edge.target, "type": edge.type} | found
+
+    @property
+    def arcs(self) -> dict[str, dict[str, float]]:
+        """The evidence for every arc, as [from][to]. It is empty unless the method ranks them."""
+        return dict(self.details.get("arcs", {}))
+
+    @property
+    def is_ccd(self) -> bool:
+        """Whether this is a PAG that allows loops in place of hidden causes, as its `dotted` triples show."""
+        return self.kind == "pag" and "dotted" in self.details
 
     @property
     def shifts(self) -> dict[str, list[str]]:

@@ -16,6 +16,12 @@ _MEANINGS_BY_KIND = {
         **_MEANINGS,
         "--": "With --, both variables affect which cases were recorded, unless a test went wrong.",
     },
+    "ccd": {
+        "->": "With ->, the first causes the second, perhaps indirectly, and the second does not cause the first.",
+        "--": "With --, each causes the other, so they lie on a loop.",
+        "o--": "With o--, the second causes the first, and the data do not settle whether they lie on a loop.",
+        "o-o": "With o-o, at least one causes the other, and the data do not settle which.",
+    },
     "ancestral": {
         "->": "With ->, the first causes the second, directly or through other variables.",
         "<->": "With <->, neither variable causes the other. They share a cause, which may or may not be measured.",

@@ -65,3 +65,16 @@ def maximal_ancestral_graph(dag: Graph, kept: Collection[str]) -> Graph:
 
     edges = [ancestry.edge(a, b) for b in visible for a in partners(b) if a != b]
     return Graph.of("dag" if all(edge.type == "->" for edge in edges) else "pag", visible, edges)
+
+
+def cyclic_ancestral_graph(graph: Graph) -> Graph:
+    """What CCD can at best find of a graph with loops: a tail at each end that is an ancestor of the other.
+
+    Nothing separates two variables with a common child that is an ancestor of either, so they are adjacent too.
+    """
+    parents = graph.parents()
+    above = {name: reachable([name], parents.__getitem__) for name in graph.variables}
+    pairs = [edge[:2] for edge in graph.edges]
+    pairs += [(a, b) for child, own in parents.items() for a in own if child in above[a] for b in own if b != a]
+    edges = [Edge.marked(a, b, "-" if a in above[b] else ">", "-" if b in above[a] else ">") for a, b in pairs]
+    return Graph.of("pag", graph.variables, edges)

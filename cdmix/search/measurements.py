@@ -18,17 +18,12 @@ _WORK_OF_WIDENING = 1e7  # Each needs another search, so there are fewer where a
 
 def gaussian_score(data: Dataset, prior: StructurePrior, settings: Settings, space: Space) -> GaussianScore:
     """Whether a curve is needed shows only beside a good graph, and single arcs seldom climb to one in these data."""
-    score, constraints = GaussianScore(data, prior), settings.constraints
+    score = GaussianScore(data, prior)
 
     def during(step: int) -> Settings:
         return replace(settings, progress=stage(settings.progress, 1 - 0.5**step, 1 - 0.5 ** (step + 1)))
 
-    dag: list[list[int]] = [[] for _ in data.variables]
-    for parent, child in constraints.required:
-        dag[child].append(parent)
-    order = score.sketch.likely_order()
-    order = order[np.argsort(constraints.tier[order], kind="stable")]
-    dag = reordering_search(score.sketch, space, during(0), dag, order).parents
+    dag = linear_dag(score, during(0), space)
     most = int(np.clip(_WORK_OF_WIDENING * settings.effort / score.toggle_work / score.variables, 1, _MOST_WIDENINGS))
     for widenings in range(most + 1):
         if widenings or not score.is_plain:
@@ -37,3 +32,13 @@ def gaussian_score(data: Dataset, prior: StructurePrior, settings: Settings, spa
             break
     score.start = dag
     return score
+
+
+def linear_dag(score: GaussianScore, settings: Settings, space: Space) -> list[list[int]]:
+    """Each variable's parents in the best graph that is found with straight lines alone."""
+    dag: list[list[int]] = [[] for _ in range(score.variables)]
+    for parent, child in settings.constraints.required:
+        dag[child].append(parent)
+    order = score.sketch.likely_order()
+    order = order[np.argsort(settings.constraints.tier[order], kind="stable")]
+    return reordering_search(score.sketch, space, settings, dag, order).parents

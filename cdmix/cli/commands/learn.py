@@ -42,7 +42,8 @@ def learn(data: "Dataset", output: str | None, as_json: bool, **settings: Any) -
     """Learn a causal graph from observed and experimental cases.
 
     An edge that the data cannot orient is shown as --. The methods auto, hc, tabu and exact search for the highest
-    score. pc tests for independence, and mmhc does both. fci and lcd allow for hidden causes.
+    score. pc tests for independence, and mmhc does both. fci and lcd allow for hidden causes, and ccd and
+    cyclic for feedback loops.
 
     \b
     Examples:

@@ -18,8 +18,9 @@ from cdmix.networks.linear import LinearNetwork
 from cdmix.networks.network import Network
 from cdmix.networks.random_linear import is_random_name, named_network
 from cdmix.runtime.errors import InputError, within
+from cdmix.runtime.results import Result
 
-GraphSource = Graph | Network | LinearNetwork | str | os.PathLike[str] | Iterable[Sequence[str]]
+GraphSource = Graph | Network | LinearNetwork | Result | str | os.PathLike[str] | Iterable[Sequence[str]]
 
 GRAPH_ONLY = (".dot", ".gv", ".graphml", ".dagitty")  # The formats that can hold nothing but a graph.
 GRAPH_FILES = (".json", ".csv", *GRAPH_ONLY, ".svg", ".png")

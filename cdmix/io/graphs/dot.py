@@ -101,4 +101,4 @@ def _edge(a: str, b: str, style: Attributes) -> Written:
 
     marks = mark("arrowtail", ("back", "both")), mark("arrowhead", ("forward", "both"))
     source, target, type = Edge.marked(a, b, *marks)
-    return Written(source, target, "" if type == "->" else type)
+    return Written(source, target, "" if type == "->" and style.get("class") != "loop" else type)

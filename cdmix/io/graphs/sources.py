@@ -21,6 +21,7 @@ from cdmix.io.networks import discrete
 from cdmix.networks.linear import LinearNetwork
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError
+from cdmix.runtime.results import Result
 
 MOST_BYTES = 100_000_000
 
@@ -77,6 +78,8 @@ def from_object(source: Any) -> Graph:
         return _from_text(source)
     if isinstance(source, dict):
         return _from_mapping(source)
+    if isinstance(source, Result):
+        return _from_mapping(source.to_json())
     if hasattr(source, "is_directed"):
         return graph_from_networkx(source)
     if hasattr(source, "itertuples"):  # A DataFrame is read as the CSV that it would write.

@@ -1,0 +1,110 @@
+"""Cyclic causal discovery (Richardson 1996), for systems at equilibrium with loops but no hidden causes."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import compress
+
+from cdmix.constraint.ancestry import cannot_cause, sole_target, treatments, with_unseen_causes
+from cdmix.constraint.ccd.marks import Ancestry, Finding
+from cdmix.constraint.ccd.steps import Supersets, around_loops, from_afar, supersets
+from cdmix.constraint.fci.experiments import invariances, responses
+from cdmix.constraint.fci.marks import TAIL
+from cdmix.constraint.manipulations import arcs_from_assignment
+from cdmix.constraint.preparation import certain_edges, prepared_test
+from cdmix.constraint.separation import Separations
+from cdmix.constraint.settings import Settings
+from cdmix.constraint.skeleton import Skeleton, find_skeleton
+from cdmix.data.dataset import Dataset
+from cdmix.graphs.graph import Graph
+from cdmix.graphs.knowledge import Constraints
+from cdmix.independence.protocol import IndependenceTest
+from cdmix.runtime.names import listed
+from cdmix.runtime.progress import stage
+
+
+def learn_ccd(data: Dataset, settings: Settings) -> Graph:
+    return replace(ccd(prepared_test(data, settings), settings), targets=data.targets)
+
+
+def ccd(test: IndependenceTest, settings: Settings) -> Graph:
+    """The partial ancestral graph of the unmanipulated system. Knowledge is trusted first, then manipulations."""
+    known, alpha = settings.constraints, settings.alpha
+    skeleton = find_skeleton(
+        test,
+        alpha,
+        max_conditioning=settings.max_conditioning,
+        required=certain_edges(test, alpha, known),
+        progress=stage(settings.progress, 0, 0.8),
+    )
+    separations, ancestry = Separations(skeleton), Ancestry(skeleton.adjacent)
+    untrusted = with_unseen_causes(test, alpha)
+
+    def trusted(findings: Iterable[Finding]) -> list[Finding]:
+        return [(a, b, causes) for a, b, causes in findings if causes or b not in untrusted]
+
+    ancestry.offer(_known(skeleton, known), "knowledge")
+    effects = [*(claim[:2] for claim in responses(skeleton)), *arcs_from_assignment(skeleton, known)]
+    ancestry.offer(((x, y, True) for x, y in effects), "manipulations")
+    ancestry.offer(trusted(_from_invariance(skeleton)), "manipulations")
+    doubtful = treatments(test, known)
+    for a, b, c in sorted(
+        separations.unshielded_colliders(), key=lambda triple: (separations.colliders[triple], triple)
+    ):
+        if a < c and b not in doubtful:
+            ancestry.accept(trusted([(b, a, False), (b, c, False)]), "colliders")
+    ancestry.offer(_from_shifts(skeleton), "shifts")
+    found: Supersets = {}
+    if not untrusted:  # The remaining steps read much into an independence, which a cut arc can also bring about.
+        ancestry.offer((one for one in from_afar(separations, ancestry) if one[0] not in doubtful), "colliders")
+        found = supersets(separations, ancestry)
+        ancestry.offer(around_loops(separations, ancestry, found), "loops")
+    # A variable that is needed to separate two others is an ancestor of one of them.
+    ancestry.offer(
+        [(b, c, True) for a, b, c in separations.non_colliders if ancestry.causes.get((b, a)) is False], "chains"
+    )
+    settings.progress(1, 1)
+    return _result(separations, ancestry, found)
+
+
+def _known(skeleton: Skeleton, known: Constraints) -> Iterator[Finding]:
+    yield from ((a, b, True) for a, b in known.required)
+    yield from ((a, b, False) for a, others in skeleton.adjacent.items() for b in others if cannot_cause(known, a, b))
+
+
+def _from_invariance(skeleton: Skeleton) -> Iterator[Finding]:
+    """FCI's findings, except that a cause may also be an effect."""
+    for claim in invariances(skeleton, skeleton.max_conditioning):
+        yield (claim.a, claim.b, True) if claim.at_a == TAIL else (claim.b, claim.a, False)
+
+
+def _from_shifts(skeleton: Skeleton) -> Iterator[Finding]:
+    """Within a loop nothing is invariant, so a shift is all that a knockout shows. A trial has a control of its own."""
+    test = skeleton.test
+    for indicator, context in enumerate(test.contexts, len(test.variables)):
+        if (x := sole_target(test, context)) is not None and test.variables[x] not in test.balanced:
+            neighbours, level = sorted(skeleton.adjacent[x]), math.log(skeleton.alpha / len(test.contexts))
+            moved, *shifted = test.log_ps(indicator, [x, *neighbours]) <= level
+            yield from ((x, y, True) for y in compress(neighbours, shifted) if moved)
+
+
+def _result(separations: Separations, ancestry: Ancestry, found: Supersets) -> Graph:
+    skeleton = separations.skeleton
+    names, notes = skeleton.test.variables, skeleton.notes()
+    if colliders := sorted({names[b] for _, b, _ in found}):
+        notes.append(f"The tests point to a loop at or above {listed(colliders)}.")
+    refused = [(names[a], names[b], causes, source) for (a, b, causes), source in sorted(ancestry.conflicts.items())]
+    if refused:
+        claims = listed(f"{a} {'causes' if causes else 'does not cause'} {b}" for a, b, causes, _ in refused)
+        notes.append(f"Some findings conflict with others or with the knowledge, and were not used: {claims}.")
+    if frozenset() not in skeleton.test.regimes:
+        notes.append("No case was purely observed, so edges may be missing, and fewer ends can be marked.")
+    details = {
+        "underlined": [
+            [names[i] for i in triple] for triple in sorted(separations.non_colliders) if triple[0] < triple[2]
+        ],
+        "dotted": [[names[i] for i in triple] for triple in found],
+        "conflicts": [dict(zip(("from", "to", "causes", "source"), one, strict=True)) for one in refused],
+        "untested": skeleton.untested_edges(),
+    }
+    return Graph.of("pag", names, ancestry.edges(names), notes=tuple(notes), details=details)

@@ -1,0 +1,1 @@
+"""Linear models with feedback loops, at equilibrium."""

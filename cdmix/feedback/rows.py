@@ -1,0 +1,160 @@
+"""The cases as rows of numbers in which each variable's equation can be fitted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csc_array
+from scipy.special import stdtr
+
+from cdmix.counting.working_scale import WorkingScale
+from cdmix.data.dataset import Dataset
+from cdmix.data.regime import Regime
+from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.runtime.errors import InputError
+
+_FEWEST_TO_CHECK = 10  # Cases in an experiment, and among its controls.
+_CHECK_LEVEL = 0.001
+_CLEAR = 4  # Standard errors.
+_MOVED = 0.5  # Standard deviations by which a knockdown moves its target's mean, at the least.
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`values` [variable, row] has each case less its regime's mean, and then one row for each regime's mean.
+
+    The two are kept apart since an experiment may be sound in one and not the other. A mean is taken from its batch's,
+    and multiplied by its `root`, the root of its number of cases, so that it is as noisy as one case. Each row is worth
+    `cases`, and belongs to a `regime`, whose targets are `held` [variable, regime]. A `root` is 0
+    for the other rows. Each variable is measured from its `centre`, in units of its `spread`.
+    """
+
+    values: Floats
+    root: Floats
+    cases: Floats
+    batch: Ints
+    regime: Ints
+    held: Mask
+    centre: Floats
+    spread: Floats
+    soft: tuple[Regime, ...]  # Those whose targets still follow their causes.
+    apart: tuple[Regime, ...]  # Those whose means differ in a way that their targets do not explain.
+
+    @classmethod
+    def of(cls, data: Dataset, scale: WorkingScale) -> Self:
+        if not data.cases:
+            raise InputError("there are no cases to fit weights to. Add some.")
+        order, count = np.argsort(data.regime, kind="stable"), len(data.regimes)
+        regime, weights = data.regime[order], np.ones(data.rows) if data.weights is None else data.weights[order]
+        sizes, roots = np.bincount(regime, weights, count), np.sqrt(weights)
+        values, spread = np.zeros((len(data.variables), data.rows + count)), np.ones(len(data.variables))
+        centre = np.zeros(len(data.variables))
+        within, means = values[:, : data.rows], values[:, data.rows :]
+        for i, name in enumerate(data.variables):
+            column = (scale.column(data, name) if name in data.values else numbers(data, name))[order]
+            centre[i] = np.average(column, weights=weights)
+            if not data.varies[i]:
+                continue
+            column = column - centre[i]
+            largest = np.abs(column).max()
+            spread[i] = largest * np.sqrt(np.average((column / largest) ** 2, weights=weights))
+            means[i] = np.bincount(regime, weights * column / spread[i], count) / np.maximum(sizes, 1)
+            within[i] = roots * (column / spread[i] - means[i, regime])
+        batch = np.unique([one.batch for one in data.regimes], return_inverse=True)[1]
+        soft, apart = _keep_sound(data, np.split(within, np.searchsorted(regime, np.arange(1, count)), axis=1), means)
+        counted = np.where(apart, 0, sizes)
+        centre += spread * (means @ counted) / max(counted.sum(), 1)
+        for mean in means:
+            mean -= (np.bincount(batch, counted * mean) / np.maximum(np.bincount(batch, counted), 1))[batch]
+            mean *= np.sqrt(counted)
+        return cls(
+            values,
+            np.concatenate([np.zeros(data.rows), np.sqrt(counted)]),
+            np.concatenate([weights * np.where(soft, 0, 1 - 1 / np.maximum(sizes, 1))[regime], counted > 0]),
+            np.concatenate([batch[regime], batch]),
+            np.concatenate([regime, np.arange(count)]),
+            data.set_in,
+            centre,
+            spread,
+            *(tuple(data.regimes[r] for r in np.flatnonzero(marked)) for marked in (soft, apart)),
+        )
+
+    @cached_property
+    def gram(self) -> Floats:
+        return self.values @ self.values.T
+
+    @cached_property
+    def setting(self) -> csc_array:
+        """Whether each [row, variable] is set."""
+        return csc_array(csc_array(self.held.T).tocsr()[self.regime])
+
+    def rows_setting(self, variable: int) -> Ints:
+        return np.asarray(self.setting.indices[self.setting.indptr[variable] : self.setting.indptr[variable + 1]])
+
+    @cached_property
+    def batch_cases(self) -> Floats:
+        return np.asarray(np.bincount(self.batch, self.root**2), float)
+
+
+def numbers(data: Dataset, name: str) -> Floats:
+    """A discrete variable's states as numbers. Two that are not numbers are 0 and 1."""
+    states = data.states[name]
+    try:
+        levels = np.array(states, dtype=float)
+    except ValueError:
+        levels = np.full(len(states), np.nan)
+    if np.isfinite(levels).all() and len(set(levels)) == len(levels):
+        return np.asarray(levels[data.column(name)])
+    if len(states) > 2:
+        raise InputError(
+            f"a linear model needs numbers, and '{name}' has {len(states):,} states that are not. Leave it out with "
+            "`columns=`, or use `method='ccd'`."
+        )
+    return data.column(name).astype(float)
+
+
+def _keep_sound(data: Dataset, within: list[Floats], means: Floats) -> tuple[Mask, Mask]:
+    """Take out of `within` what cannot be trusted. Return the regimes that are soft, and those that are apart.
+
+    An experiment shows its effects twice: in its slopes, and in how its means differ from the observed ones. One that
+    moves its target far may be a knockdown, whose target still follows its causes, so only its means are used. If the
+    two plainly disagree, it is one, or else the cases are another population, in which only the slopes hold.
+    """
+    sizes = list(data.regime_cases.values())
+    observed = sorted((r for r, regime in enumerate(data.regimes) if regime.observed), key=sizes.__getitem__)
+    controls = {data.regimes[r].batch: r for r in observed}
+    soft, apart = np.zeros((2, len(sizes)), bool)
+    for r, (regime, cases) in enumerate(zip(data.regimes, within, strict=True)):
+        targets, control = np.flatnonzero(data.set_in[:, r]), controls.get(regime.batch)
+        if regime.observed or regime.unknown or len(targets) < len(regime.targets):
+            apart[r] = r != control
+            continue
+        if min(sizes[r] - len(targets), _FEWEST_TO_CHECK if control is None else sizes[control]) < _FEWEST_TO_CHECK:
+            continue
+        shift, squares = means[:, r] - (0 if control is None else means[:, control]), (cases[targets] ** 2).sum(axis=1)
+        varied, squares = targets[squares > 1e-12], squares[squares > 1e-12]
+        moved = varied[shift[varied] ** 2 > squares * max(_MOVED**2 / sizes[r], (_CLEAR / sizes[r]) ** 2)]
+        if (
+            control is not None
+            and len(varied) == len(targets)
+            and _disagree(cases, sizes[r], within[control], sizes[control], targets, shift)
+        ):
+            soft[r], apart[r] = len(moved) > 0, len(moved) == 0
+        if soft[r]:
+            cases[:] = 0
+        elif len(moved):
+            cases -= cases @ np.linalg.pinv(cases[moved]) @ cases[moved]
+    return soft, apart
+
+
+def _disagree(cases: Floats, size: int, controls: Floats, control_size: int, targets: Ints, shift: Floats) -> bool:
+    """Whether the slopes on the targets fail to predict the other variables' shifts."""
+    inverse = np.linalg.pinv(cases[targets] @ cases[targets].T)
+    slopes, free = cases @ cases[targets].T @ inverse, size - len(targets) - 1
+    noise = ((cases - slopes @ cases[targets]) ** 2).sum(axis=1) / free
+    few = controls[:, :1000]  # Enough for a variance.
+    usual = ((few - slopes @ few[targets]) ** 2).mean(axis=1) * controls.shape[1] / control_size
+    variance = noise * (1 / size + shift[targets] @ inverse @ shift[targets]) + usual / control_size
+    worst = (np.abs(shift - slopes @ shift[targets]) / np.sqrt(variance + 1e-12)).max()
+    return bool(2 * len(shift) * stdtr(min(free, control_size - 1), -worst) < _CHECK_LEVEL)

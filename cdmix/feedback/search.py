@@ -10,10 +10,12 @@ from cdmix.feedback.instruments import Doses, Instruments
 from cdmix.feedback.rows import Rows
 from cdmix.feedback.system import System
 from cdmix.graphs.knowledge import NO_TIER, Constraints
+from cdmix.graphs.traversal import loops
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.progress import Progress, no_progress, stage
 
 _AMPLE = 10  # The strength of experiments that find the larger arcs unaided: 100 cases at the natural spread.
+_FAINT = 0.1  # The share of a child's noise by which the noise of a parent moves it.
 _FALSE_ALARMS = 0.01  # The chance that the experiments contradict a true network.
 
 
@@ -41,6 +43,7 @@ class Search:
             self.climb.run(stage(progress, 0.8, 0.95))
             self.overruled = self._near(self._contradicted())
             self._fit_to_experiments(self.overruled)
+        self._drop_faint_feedback()
 
     @property
     def ample(self) -> bool:
@@ -61,6 +64,19 @@ class Search:
             if worst > -ndtri(level / 2 / len(misfit)) or together < level:
                 found.append(child)
         return found
+
+    def _drop_faint_feedback(self) -> None:
+        """Errors of measurement leave faint false arcs that nothing contradicts. One in a loop must be seen to act."""
+        climb, system = self.climb, self.climb.system
+        noise = np.sqrt([system.equations[j].noise(system.parents[j], system.weights(j)) for j in self.children])
+        faint = (np.abs(system.matrix) * noise[:, None] < _FAINT * noise) & ~climb.required
+        for loop in map(set, loops(np.argwhere(system.matrix).tolist())):
+            for child in sorted(loop - self.overruled):
+                parents, weights = system.parents[child], system.weights(child)
+                if suspects := [i for i in parents if i in loop and faint[i, child]]:
+                    seen = self.instruments(child).misfit(parents, np.where(np.isin(parents, suspects), 0, weights))
+                    kept = [i for i in parents if i not in suspects or seen[i] ** 2 > 2 * climb.cost[child]]
+                    climb.refit(child, kept, search=False)
 
     def _near(self, children: list[int]) -> set[int]:
         """A hidden cause also puts false arcs, too faint to contradict, among the neighbours of its effects."""

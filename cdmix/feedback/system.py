@@ -81,7 +81,7 @@ class System:
             pushes += np.bincount(sets.ravel(), (holding * cases[:, None]).ravel(), len(pushes))
         total = self._all_cases * own - pushes @ self.effects  # The cases that set the child cancel.
         if not total[child] > 1e-6:
-            return np.eye(1, len(total), child)[0]
+            return np.eye(1, len(total), child).ravel()
         return np.asarray(total / total[child])
 
     def network(self, names: Sequence[str], matrix: Floats | None = None) -> LinearNetwork:

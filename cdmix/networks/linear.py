@@ -175,7 +175,7 @@ class LinearNetwork:
         scale = 10.0 ** np.minimum(_DIGITS - np.ceil(np.log10(np.where(largest > 0, largest, 1))), 300)
         cases = np.rint(cases * scale) / scale
         cases[:, targets] = np.where(np.isnan(fixed), cases[:, targets], fixed)
-        return cases
+        return np.asarray(cases)
 
     @cached_property
     def _strong_loops(self) -> list[list[str]]:

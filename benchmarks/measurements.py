@@ -157,7 +157,11 @@ def screen(format="parquet", measure="levels"):
         if format == "h5ad":
             import anndata
 
-            anndata.AnnData(frame.to_numpy(), {"manipulated": targets}, pd.DataFrame(index=names)).write_h5ad(path)
+            # Older anndata cannot write pandas' own type of string.
+            cells, genes = pd.Index(frame.index.astype(str), object), pd.Index(names, object)
+            labels, codes = np.unique(targets, return_inverse=True)
+            obs = pd.DataFrame({"manipulated": pd.Categorical.from_codes(codes, pd.Index(labels, object))}, cells)
+            anndata.AnnData(frame.to_numpy(), obs, pd.DataFrame(index=genes)).write_h5ad(path)
         elif format == "csv":
             import pyarrow.csv
 

@@ -62,7 +62,7 @@ def _signs(data: Dataset, parents: Mapping[str, Sequence[str]]) -> dict[frozense
     doubtful = {child: ordered.intersection(own) for child, own in parents.items() if child in ordered}
     signs: dict[frozenset[str], str] = {}
     for most in _CASES_CONSULTED[: 1 + (data.cases > _CASES_CONSULTED[0])]:
-        if not (doubtful := {child: own for child, own in doubtful.items() if own}):
+        if not (data.cases and (doubtful := {child: own for child, own in doubtful.items() if own})):
             break
         slopes = _Slopes(data, Subsample.of(data, most), ranks)
         for child, own in doubtful.items():

@@ -56,6 +56,8 @@ def sign_of_codes(name: str, values: NDArray[np.floating], columns: Mapping[str,
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     if (sizes >= 5).mean() < 0.8 or len(sizes) < 10:  # Amounts have rare extremes, and rare codes cannot be judged.
         return None
+    if (np.diff(np.sqrt(sizes)) ** 2).mean() < np.sqrt(sizes).var() / 2:  # Their frequencies follow a smooth curve.
+        return None
     for other, column in islice(columns.items(), _MOST_COMPARED):
         if other != name and _is_erratic(_ranks(column, step)[present], group, sizes):
             return f"'{other}' depends on it erratically"

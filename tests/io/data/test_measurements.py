@@ -50,6 +50,12 @@ def test_small_counts_are_numbers_beside_others_but_scales_are_states(seed):
     assert not read(pd.DataFrame({"children": counts["g1"]} | states)).continuous
 
 
+def test_whole_numbers_whose_frequencies_follow_a_curve_are_amounts():
+    rng = np.random.default_rng(0)
+    x = rng.binomial(100, 0.3, 5000)
+    assert read(pd.DataFrame({"x": x, "y": rng.normal(x % 2)})).continuous == ("x", "y")
+
+
 def test_an_infinite_value_is_named():
     with pytest.raises(InputError, match="row 200, column 'x': inf is no measurement"):
         read(pd.DataFrame({"x": [*np.random.default_rng(0).random(200), np.inf]}))

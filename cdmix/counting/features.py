@@ -24,13 +24,14 @@ def features(data: Dataset, name: str) -> Floats:
     return (data.column(name) == states[:, None]).astype(float) if len(states) else np.zeros((1, data.rows))
 
 
-def bends(values: Floats, count: int) -> Floats:
+def bends(values: Floats, count: int, usual: Floats | None = None) -> Floats:
     """Up to `count` columns which, with the values themselves, span the natural cubic splines.
 
-    Hastie, Tibshirani and Friedman, The Elements of Statistical Learning, section 5.2.1.
+    The knots lie among the `usual` values, if given. Hastie, Tibshirani and Friedman, The Elements of Statistical
+    Learning, section 5.2.1.
     """
-    ordered = np.sort(values)
-    knots = ordered[(np.linspace(0.005, 0.995, count + 2) * len(values)).astype(int)]
+    ordered = np.sort(values if usual is None else usual)
+    knots = ordered[(np.linspace(0.005, 0.995, count + 2) * len(ordered)).astype(int)]
     knots = np.unique(knots + np.linspace(knots[0], knots[-1], count + 2)) / 2  # Quantiles alone leave the tails stiff.
     beyond = np.maximum(values - knots[:, None], 0)
     cubes = beyond * beyond * beyond

@@ -1,19 +1,29 @@
 """Does X cause Y? From a pair's cases to its posterior, predictions and verdict."""
 
 import logging
+import math
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
+
+import numpy as np
 
 from cdmix.data.dataset import Dataset
+from cdmix.data.regime import Regime
 from cdmix.data.shifts import Shift, by_regime
-from cdmix.effects.compliance import compliance
+from cdmix.effects.compliance import Compliance, compliance
 from cdmix.effects.pair_analysis import PairAnalysis
 from cdmix.effects.raw_difference import raw_difference
 from cdmix.networks.relations import RELATIONS
 from cdmix.posteriors.pair.default_model import default_belief
+from cdmix.posteriors.pair.measured.model import measured_belief
+from cdmix.posteriors.pair.measured.response import responses
+from cdmix.posteriors.pair.measured.samples import measured_samples
 from cdmix.posteriors.pair.paper_model import paper_belief
 from cdmix.posteriors.pair.prior import log_prior, possible_causes
-from cdmix.posteriors.pair.samples import KINDS, pair_samples
+from cdmix.posteriors.pair.samples import KINDS, gatherings, in_strata, pair_samples
 from cdmix.posteriors.pair.strata import stratify
+from cdmix.posteriors.pair.three_hypotheses import PairBelief
 from cdmix.posteriors.pair.verdict import verdict
 from cdmix.runtime.arrays import Floats
 from cdmix.scores.dirichlet import posterior_mean
@@ -21,17 +31,24 @@ from cdmix.scores.dirichlet import posterior_mean
 _log = logging.getLogger(__name__)
 
 
+class _Findings(NamedTuple):
+    belief: PairBelief
+    levels: Sequence[str]  # Of X, for the rows of the predictions.
+    shifted: Sequence[list[Regime]] = ([], [])  # For X, and for Y.
+    trials: tuple[Compliance, ...] = ()
+
+
 def analyse_pair(
     data: Dataset, x: str, y: str, hypotheses: int, paper: bool, structure_prior: str, ess: float
 ) -> PairAnalysis:
     import pandas as pd
 
-    strata = pair_samples(data.pooled() if paper else data, x, y)
+    if paper:
+        data.select([x, y]).require_discrete("`model='paper'`")
+    ways = gatherings(data.pooled() if paper else data, x, y)[1]
+    strata = in_strata(ways, lambda _: False)
     stratum, first = next(iter(strata.items()))
-    cases = dict.fromkeys(KINDS, 0)
-    for samples in strata.values():
-        for sample in samples:
-            cases[sample.kind] += int(sample.arms.sum())
+    cases = {kind: sum(way.cases for way in ways if way.kind == kind) for kind in KINDS}
     cases["left_out"] = data.cases - sum(cases.values())
     if len(strata) > 1:
         _log.info(f"The cases form {len(strata):,} strata, by what else was manipulated in them.")
@@ -42,25 +59,23 @@ def analyse_pair(
     causes = {role: possible_causes(cases, role) for role in "xy" if not paper}
     causes |= {role: "none" for role, name in (("x", x), ("y", y)) if name in data.intents}
     prior = log_prior(hypotheses, structure_prior, causes)
-    if paper:
-        belief, shifts = paper_belief(stratify(data, x, y), prior, ess), []
-    else:
-        belief, *regimes = default_belief(strata, (len(data.states[x]), len(data.states[y])), prior, ess)
-        shifts = [Shift(name, regime) for name, found in zip((x, y), regimes, strict=True) for regime in found]
+    measured = x in data.values or y in data.values
+    belief, levels, shifted, trials = (
+        _measured(data, x, y, prior) if measured else _counted(data, x, y, prior, paper, ess)
+    )
+    shifts = [Shift(name, regime) for name, found in zip((x, y), shifted, strict=True) for regime in found]
     posterior = {relation: float(p) for relation, p in zip(RELATIONS[:hypotheses], belief.posterior, strict=False)}
-    trials = tuple(trial for trial in (compliance(data, x, y), compliance(data, y, x)) if trial)
 
     observing: Floats = belief.y_observing_x
     manipulating: Floats | None = belief.y_manipulating_x
-    if trials and trials[0].x == x:
-        kinds = {sample.kind for sample in first}
-        if "observed" not in kinds and trials[0].stratum == stratum:
-            observing = posterior_mean(trials[0].counts.sum(axis=0), ess)
-        if "x_manipulated" not in kinds:
-            manipulating = None
+    kinds = {joined[0].kind for joined in first}
+    if trials and trials[0].x == x and "observed" not in kinds and trials[0].stratum == stratum:
+        observing = posterior_mean(trials[0].counts.sum(axis=0), ess)
+    if cases["x_assigned"] and "x_manipulated" not in kinds:
+        manipulating = None
 
     def frame(table: Floats) -> pd.DataFrame:
-        return pd.DataFrame(table, pd.Index(data.states[x], name=x), pd.Index(data.states[y], name=y))
+        return pd.DataFrame(table, pd.Index(levels, name=x), pd.Index(data.states.get(y, ["mean"]), name=y))
 
     raw, raw_reverse = (None, None) if paper else (raw_difference(data, x, y), raw_difference(data, y, x))
     is_randomised = "none" in causes.values()
@@ -68,8 +83,30 @@ def analyse_pair(
     lacking = [] if is_randomised or "hidden" in causes.values() else _lacking(cases, x, y, bool(raw or raw_reverse))
     worded = partial(verdict, x=x, y=y, lacking=lacking, sound=is_randomised)
     predictions = frame(observing), None if manipulating is None else frame(manipulating)
-    details = stratum, cases, trials, by_regime(shifts)
+    details = stratum, cases, trials, by_regime(shifts), y in data.values
     return PairAnalysis(x, y, posterior, worded(posterior), worded, *predictions, *details, raw_difference=raw)
+
+
+def _counted(data: Dataset, x: str, y: str, prior: Floats, paper: bool, ess: float) -> _Findings:
+    trials = tuple(trial for trial in (compliance(data, x, y), compliance(data, y, x)) if trial)
+    if paper:
+        return _Findings(paper_belief(stratify(data, x, y), prior, ess), data.states[x], trials=trials)
+    belief, *shifted = default_belief(pair_samples(data, x, y), (len(data.states[x]), len(data.states[y])), prior, ess)
+    return _Findings(belief, data.states[x], shifted, trials)
+
+
+def _measured(data: Dataset, x: str, y: str, prior: Floats) -> _Findings:
+    belief = measured_belief(list(measured_samples(data, x, y).values()), prior)
+    levels, *tables = responses(data, x, y, belief)
+    labels = data.states.get(x) or _labels(levels)
+    return _Findings(PairBelief(list(belief.posterior), *tables), labels, (belief.x_shifts, belief.y_shifts))
+
+
+def _labels(values: Floats) -> list[str]:
+    """With digits enough to tell the values, and the steps between them, apart."""
+    spread = np.abs(values).max() / np.diff(values).min() if len(values) > 1 else 1e3
+    digits = 3 + max(0, math.ceil(math.log10(spread)))
+    return [str(float(f"{value:.{digits}g}")).removesuffix(".0") for value in values]
 
 
 def _lacking(cases: dict[str, int], x: str, y: str, has_trial: bool) -> list[str]:

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 class PairAnalysis(Result):
     """What the data say about two variables.
 
-    `y_observing_x` and `y_manipulating_x` have a row for each state of X, and describe cases in which the variables of
-    `stratum` were also manipulated. Imperfect compliance leaves the second as None: `trials` has bounds in its place.
+    `y_observing_x` and `y_manipulating_x` have a row for each state of X, or for some of its values, and a column for
+    each state of Y, or one for its `mean`. They describe cases in which the variables of `stratum` were also
+    manipulated. Imperfect compliance leaves the second as None. If X and Y are discrete, `trials` then has bounds.
     """
 
     x: str
@@ -32,13 +33,18 @@ class PairAnalysis(Result):
     cases: dict[str, int]
     trials: tuple[Compliance, ...]
     shifts: dict[str, list[str]]  # The regimes in which X or Y works differently, though they did not set it.
+    y_is_continuous: bool = False
     raw_difference: Effect | None = field(default=None, kw_only=True)  # In the cases that randomised X.
 
     def _parts(self) -> Iterator[Part]:
         words = meanings(self.x, self.y)
         rows = [(relation, probability, words[relation]) for relation, probability in self.posterior.items()]
         yield Listing(("relation", "probability", "meaning"), rows, (0, 2))
-        yield from (Listing.of_frame(table, title) for title, table in self.tables().items())
+        for title, table in self.tables().items():
+            if self.y_is_continuous:
+                yield Listing((self.x, self.y), [(x, f"{y:.6g}") for x, y in table["mean"].items()], title=title)
+            else:
+                yield Listing.of_frame(table, title)
         if (raw := self.raw_difference) and raw.difference:
             yield "{}: {} (95% interval {}). {}".format(raw.title, *figures(raw.difference), raw.summary)
         if self.shifts:
@@ -49,9 +55,10 @@ class PairAnalysis(Result):
     def tables(self) -> "dict[str, pd.DataFrame]":
         """The predictions and the trials' results, by title."""
         also = f", with {' and '.join(self.stratum)} manipulated" if self.stratum else ""
-        tables = {f"P({self.y}) when {self.x} is observed{also}": self.y_observing_x}
+        what = f"Mean of {self.y}" if self.y_is_continuous else f"P({self.y})"
+        tables = {f"{what} when {self.x} is observed{also}": self.y_observing_x}
         if self.y_manipulating_x is not None:
-            tables[f"P({self.y}) when {self.x} is manipulated{also}"] = self.y_manipulating_x
+            tables[f"{what} when {self.x} is manipulated{also}"] = self.y_manipulating_x
         for trial in self.trials:
             tables |= trial.tables()
         return tables

@@ -291,7 +291,7 @@ def test_the_hash_seed_changes_nothing(alarm, tmp_path):
     simulate(alarm, observe=1000, manipulate={"CO": 200, "PAP,TPR": 200}, hide=["HR"]).to_frame().to_csv(
         tmp_path / "cases.csv", index=False
     )
-    script = "import cdmix; print([vars(cdmix.learn('cases.csv', method=m)) for m in ('pc', 'fci', 'lcd')])"
+    script = "import cdmix; print([cdmix.learn('cases.csv', method=m).to_json() for m in ('pc', 'fci', 'lcd')])"
     runs = ({"env": os.environ | {"PYTHONHASHSEED": seed}, "cwd": tmp_path} for seed in "12")
     first, second = (subprocess.check_output([sys.executable, "-c", script], **run) for run in runs)
     assert first == second

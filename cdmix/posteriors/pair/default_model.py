@@ -18,9 +18,9 @@ from cdmix.runtime.arrays import Floats
 from cdmix.scores.dirichlet import conditional
 
 # For each of the RELATIONS, how Y comes about: with no part for X, as its effect, or as its confounded effect.
-_ALONE, _EFFECT, _CONFOUNDED_EFFECT = range(3)
-_Y_ROLES = [_EFFECT, _ALONE, _ALONE, _CONFOUNDED_EFFECT, _ALONE, _ALONE]
-_X_ROLES = [_ALONE, _EFFECT, _ALONE, _ALONE, _CONFOUNDED_EFFECT, _ALONE]
+ALONE, EFFECT, CONFOUNDED_EFFECT = range(3)
+Y_ROLES = [EFFECT, ALONE, ALONE, CONFOUNDED_EFFECT, ALONE, ALONE]
+X_ROLES = [ALONE, EFFECT, ALONE, ALONE, CONFOUNDED_EFFECT, ALONE]
 _EXPERIMENTS = "x_manipulated", "x_assigned"
 # The prior probability that Y keeps its margin when a confounded cause is set to its usual mixture of states.
 _SAME_MARGIN = 0.3
@@ -45,7 +45,7 @@ def default_belief(
     posterior = softmax(log_prior + over_strata(evidence.T))
     x_shifts, y_shifts = (
         [regime for side in sides for regime in _shifted(side, np.bincount(roles, posterior).astype(float), ess)]
-        for sides, roles in ((xs, _X_ROLES), (ys, _Y_ROLES))
+        for sides, roles in ((xs, X_ROLES), (ys, Y_ROLES))
     )
     return PairBelief(list(posterior), *_predictions(ys[0], posterior, shape, ess)), x_shifts, y_shifts
 
@@ -84,10 +84,10 @@ def _evidence(x: _Side, y: _Side, hidden: bool, ess: float) -> Floats:
     """The log evidence for each of the RELATIONS."""
     # Observed samples come first on both sides, and are one population only if they are so for both variables.
     observed = [sample for sample in y.samples if sample.kind == "observed"]
-    both = list(zip(x.roles[_ALONE].grouping, y.roles[_ALONE].grouping, strict=False))[: len(observed)]
+    both = list(zip(x.roles[ALONE].grouping, y.roles[ALONE].grouping, strict=False))[: len(observed)]
     shared_cause = association_within(grouped(observed, both, "observed"), ess) + x.lingering + y.lingering
     evidence = np.array([y.lingering, x.lingering, 0.0, y.lingering, x.lingering, shared_cause])
-    evidence += [x.roles[a].log_evidence + y.roles[b].log_evidence for a, b in zip(_X_ROLES, _Y_ROLES, strict=True)]
+    evidence += [x.roles[a].log_evidence + y.roles[b].log_evidence for a, b in zip(X_ROLES, Y_ROLES, strict=True)]
     for side in (x, y) if hidden else ():
         # A link between compliance and outcome shows that the pair is related, but not how.
         arms = [arm.astype(float) for sample in side.samples if sample.kind == "x_assigned" for arm in sample.arms]
@@ -103,7 +103,7 @@ def _shifted(side: _Side, roles: Floats, ess: float) -> list[Regime]:
 
 def _predictions(y: _Side, posterior: Floats, shape: tuple[int, int], ess: float) -> tuple[Floats, Floats]:
     """P(Y | X) and P(Y | manip(X)) in the first sample's population, by Equation 10."""
-    first = [sample for sample, group in zip(y.samples, y.roles[_ALONE].grouping, strict=True) if group == 0]
+    first = [sample for sample, group in zip(y.samples, y.roles[ALONE].grouping, strict=True) if group == 0]
     margin = conditional(sum((sample.table.sum(axis=0) for sample in first), np.full(shape[1], ess / shape[1])))
     alone = np.broadcast_to(margin, shape)
 
@@ -111,7 +111,7 @@ def _predictions(y: _Side, posterior: Floats, shape: tuple[int, int], ess: float
         tables = grouped(y.samples, y.roles[role].grouping, *kinds)
         return response(tables, margin, ess) if tables else alone
 
-    effect = estimate(_EFFECT, "observed", "x_manipulated")
-    seen, set_ = estimate(_CONFOUNDED_EFFECT, "observed"), estimate(_CONFOUNDED_EFFECT, "x_manipulated")
+    effect = estimate(EFFECT, "observed", "x_manipulated")
+    seen, set_ = estimate(CONFOUNDED_EFFECT, "observed"), estimate(CONFOUNDED_EFFECT, "x_manipulated")
     observing, manipulating = [effect, seen, alone, seen, seen, seen], [effect, alone, alone, set_, alone, alone]
     return np.tensordot(posterior, observing, 1), np.tensordot(posterior, manipulating, 1)

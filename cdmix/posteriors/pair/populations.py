@@ -7,11 +7,12 @@ in all the cases that did not set it.
 import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import softmax
 
+from cdmix.data.regime import Regime
 from cdmix.posteriors.pair.association import association_within, difference
 from cdmix.posteriors.pair.samples import Sample
 from cdmix.runtime.arrays import Floats
@@ -19,6 +20,14 @@ from cdmix.runtime.arrays import Floats
 SHIFT = 0.2  # The prior probability that a variable works differently in some of the samples.
 
 Grouping = tuple[int, ...]  # Each sample's population. The first sample's is 0.
+
+
+class _Gathered(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def regimes(self) -> tuple[Regime, ...]: ...
 
 
 class Mechanism(NamedTuple):
@@ -34,8 +43,8 @@ def mechanism(
 
     `misfit` is further log evidence against there being one population.
     """
-    priors, logs = _groupings(samples), []
-    refined = [_numbered(zip(each, (sample.kind in apart for sample in samples), strict=True)) for each in priors]
+    priors, logs = groupings(samples), []
+    refined = [numbered(zip(each, (sample.kind in apart for sample in samples), strict=True)) for each in priors]
     for grouping, prior in zip(refined, priors.values(), strict=True):
         margins = _summed([sample.table.sum(axis=0) for sample in samples], grouping)
         within = association_within(grouped(samples, grouping, "observed", "x_manipulated"), ess) if caused else 0
@@ -65,7 +74,7 @@ def differs(sample: Sample, reference: Sample, ess: float) -> bool:
     return any(mechanism([reference, sample], ess, caused=caused).shifted[1] > SHIFT for caused in (False, True))
 
 
-def _groupings(samples: Sequence[Sample]) -> dict[Grouping, float]:
+def groupings(samples: Sequence[_Gathered]) -> dict[Grouping, float]:
     """Prior probabilities: of one population, or one for each kind, batch or sample, or of one sample standing out."""
     places = range(len(samples))
     together = (0,) * len(samples)
@@ -73,13 +82,13 @@ def _groupings(samples: Sequence[Sample]) -> dict[Grouping, float]:
         return {together: 1}
     weights: Counter[Grouping] = Counter()
     for labels in [sample.kind for sample in samples], [sample.regimes[0].batch for sample in samples], places:
-        weights[_numbered(labels)] += len(samples)
-    weights.update(_numbered(place == odd for place in places) for odd in places)
+        weights[numbered(labels)] += len(samples)
+    weights.update(numbered(place == odd for place in places) for odd in places)
     del weights[together]
     return {together: 1 - SHIFT} | {each: SHIFT * weight / weights.total() for each, weight in weights.items()}
 
 
-def _numbered(labels: Iterable[Hashable]) -> Grouping:
+def numbered(labels: Iterable[Hashable]) -> Grouping:
     numbers: dict[Hashable, int] = {}
     return tuple(numbers.setdefault(label, len(numbers)) for label in labels)
 

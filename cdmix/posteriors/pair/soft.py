@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import log_expit, logsumexp
+from scipy.special import expit, log_expit, logsumexp
 
 from cdmix.posteriors.pair.association import association, difference
 from cdmix.runtime.arrays import Floats, Ints
@@ -28,6 +28,11 @@ def lingering(table: Floats, observed: Floats, ess: float) -> float:
         failing += log_expit(difference(np.array([natural, taken]), ess))  # It must have moved the margin.
     soft = np.logaddexp(math.log(_SOFT), failing - unlike) + association(table, ess)
     return float(np.logaddexp(perfect, soft) - logsumexp([perfect, math.log(_SOFT), failing]))
+
+
+def chance_of_lingering(taken: Floats) -> float:
+    """That a manipulation which left these counts of states did not cut its variable off from its causes."""
+    return float(expit(math.log(_SOFT + _FAILING) - _randomised(taken[taken > 0].astype(np.int64))))
 
 
 def _randomised(arms: Ints) -> float:

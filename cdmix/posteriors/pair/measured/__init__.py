@@ -1,0 +1,1 @@
+"""A pair of which one or both are measurements."""

@@ -9,6 +9,7 @@ from cdmix.constraint.orientation import Orientation, orient
 from cdmix.constraint.preparation import certain_edges, prepared_test
 from cdmix.constraint.separation import Separations
 from cdmix.constraint.settings import Settings
+from cdmix.constraint.shifts import find_shifts
 from cdmix.constraint.skeleton import Skeleton, find_skeleton
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import untested_notes
@@ -42,6 +43,7 @@ def pc(test: IndependenceTest, settings: Settings) -> Graph:
         "conflicts": conflicts,
         "ambiguous": [[names[node] for node in triple] for triple in sorted(orientation.ambiguous)],
         "untested": skeleton.untested_edges(),
+        "shifts": find_shifts(test, settings.alpha, skeleton.adjacent),
     }
     return Graph.of("cpdag", names, edges, targets=targets, notes=tuple(notes), details=details)
 

@@ -32,13 +32,13 @@ class Context(NamedTuple):
 
 
 def contexts_of(cases: Mapping[Regime, int]) -> tuple[Context, ...]:
-    """Each experiment, with the plainest regime of its batch or, if it is that one, the plainest of all."""
+    """Each other regime, with the plainest regime of its batch or, if it is that one, the plainest of all."""
     ranked = sorted(cases, key=lambda regime: (regime.unknown, len(regime.targets), -cases[regime], regime.sort_key()))
     in_batch = {regime.batch: regime for regime in reversed(ranked)}
     return tuple(
         Context(regime, ranked[0] if in_batch[regime.batch] == regime else in_batch[regime.batch])
         for regime in cases
-        if not regime.observed and regime != ranked[0]
+        if regime != ranked[0]
     )
 
 

@@ -30,6 +30,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from cdmix.data.regime import Regime
 from cdmix.independence.design import Context, Design, contexts_of
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.progress import Progress, no_progress
@@ -100,7 +101,9 @@ class IndependenceTest(ABC):
 
     variables: tuple[str, ...]
     regimes: Mapping[frozenset[str], int]  # The cases with each set of targets, some perhaps not measured.
-    contexts: tuple[Context, ...]
+    cases: Mapping[Regime, int] = {}
+    contexts: tuple[Context, ...]  # Of the experiments.
+    populations: tuple[Context, ...] = ()  # Of further observed regimes. Their indicators follow the others.
     model: str
     balanced: frozenset[str]  # See `Design`.
     copies: Mapping[int, int] = {}  # Variables that were made constant, each with the one that it repeated.
@@ -109,7 +112,9 @@ class IndependenceTest(ABC):
 
     def __init__(self, design: Design) -> None:
         self.variables, self.model, self.balanced = design.data.variables, design.model, design.balanced
-        self.regimes, self.contexts = design.cases_by_targets, contexts_of(design.cases)
+        self.regimes, self.cases, comparisons = design.cases_by_targets, design.cases, contexts_of(design.cases)
+        self.contexts = tuple(context for context in comparisons if not context.regime.observed)
+        self.populations = tuple(context for context in comparisons if context.regime.observed)
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -134,7 +139,7 @@ class IndependenceTest(ABC):
         view = copy(self)
         view.index = self.index  # So that views share it.
         view.regimes = setting if was_set else {key: cases for key, cases in self.regimes.items() if key not in setting}
-        view.scope, view.contexts, view._answers = (variable, was_set), (), None
+        view.scope, view.contexts, view.populations, view._answers = (variable, was_set), (), (), None
         return view
 
     def log_p(self, x: int, y: int, given: Sequence[int] = ()) -> float:

@@ -12,6 +12,7 @@ from cdmix.constraint.manipulations import arcs_from_assignment
 from cdmix.constraint.preparation import certain_edges, prepared_test
 from cdmix.constraint.separation import Separations
 from cdmix.constraint.settings import Settings
+from cdmix.constraint.shifts import find_shifts
 from cdmix.constraint.skeleton import Pair, Skeleton, find_skeleton
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
@@ -104,5 +105,6 @@ def _result(pag: Pag, skeleton: Skeleton, cut_short: list[Pair], observed: bool)
         notes.append("No case was purely observed, so edges may be missing, and fewer ends can be marked.")
     conflicts = [{"from": a, "to": b, "type": type, "source": source} for (a, b, type), source in refused]
     edges = [claim.edge(names) for claim in pag.edges()]
-    details = {"conflicts": conflicts, "untested": skeleton.untested_edges()}
+    shifted = find_shifts(skeleton.test, skeleton.alpha, skeleton.adjacent)
+    details = {"conflicts": conflicts, "untested": skeleton.untested_edges(), "shifts": shifted}
     return Graph.of("pag", names, edges, notes=tuple(notes), details=details)

@@ -13,6 +13,7 @@ from cdmix.constraint.lcd.roots import Root, roots_of
 from cdmix.constraint.lcd.rules import Levels, chains, colliders, effects, responders
 from cdmix.constraint.preparation import copy_notes, prepared_test
 from cdmix.constraint.settings import Settings
+from cdmix.constraint.shifts import find_shifts
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Constraints
@@ -51,7 +52,11 @@ def lcd(
     if refused:
         claims = listed([str(_edge(finding, names)) for finding in refused])
         notes.append(f"Some findings conflict with others or with the knowledge, and were not used: {claims}.")
-    details = {"findings": _as_json(kept, names), "conflicts": _as_json(refused, names)}
+    details = {
+        "findings": _as_json(kept, names),
+        "conflicts": _as_json(refused, names),
+        "shifts": find_shifts(test, alpha),
+    }
     return Graph.of("ancestral", names, _edges(kept, names), notes=tuple(notes), details=details)
 
 

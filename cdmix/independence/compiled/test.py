@@ -35,11 +35,15 @@ class CompiledTest(IndependenceTest, Generic[Kind]):
         self, design: Design, space: Callable[[Design, tuple[Context, ...]], Kind], threads: int, cost: float
     ) -> None:
         super().__init__(design)
-        self._spaces, self._threads = [space(design, self.contexts)], threads
+        self._spaces, self._threads = [space(design, self.contexts + self.populations)], threads
         self._tests_in_call = max(1, int(_WORK_IN_CALL / cost))
 
+    @property
+    def _nodes(self) -> int:
+        return len(self.variables) + len(self.contexts) + len(self.populations)
+
     def log_ps(self, x: int, candidates: Sequence[int] | Ints, given: Sequence[int] = ()) -> Floats:
-        xs = _checked([x], len(self.variables) + len(self.contexts))
+        xs = _checked([x], self._nodes)
         ys, members = _checked(candidates, len(self.variables)), _checked(given, len(self.variables))
         out = np.full((1, len(ys)), math.nan)
         if len(members) <= MOST_GIVEN:
@@ -72,7 +76,7 @@ class CompiledTest(IndependenceTest, Generic[Kind]):
     def _search(self, queries: Sequence[SepsetQuery], alpha: float, first: bool, progress: Progress) -> list[Sepset]:
         size = _BATCH if self._threads == 1 else min(_BATCH, max(_SMALLEST_BATCH, len(queries) // (4 * self._threads)))
         found: list[Sepset] = []
-        wave, nodes = 4 * self._threads * size, len(self.variables) + len(self.contexts)
+        wave, nodes = 4 * self._threads * size, self._nodes
         for start in range(0, len(queries), wave):
             starts = range(start, min(start + wave, len(queries)), size)
             batches = [Batch.of(queries[i : i + size], len(self.variables), nodes) for i in starts]

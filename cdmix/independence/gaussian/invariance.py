@@ -70,21 +70,45 @@ def invariance(space: Workspace, context: int, given: int, size: int, means_only
     log_p = log_tail((freedom + cells / 2 - 1) * math.log1p(statistic / freedom), cells)
     if not shape:
         return log_p
-    largest, tests = 0.0, 0
-    for i in range(given, size):
-        for j in range(-1, given):
-            mean, variance = _moments(scratch.rows[0], held, i, j, size)
-            other_mean, other_variance = _moments(scratch.rows[1], other_held, i, j, size)
-            seen, other_seen = _seen(cases, held), _seen(others, other_held)
-            pooled = (seen * variance + other_seen * other_variance) / (seen + other_seen)
-            if pooled * freedom ** (1 if j < 0 else 2) > 1e-9:
-                error = max(variance / seen + other_variance / other_seen, pooled * (1 / seen + 1 / other_seen))
-                largest, tests = max(largest, (mean - other_mean) ** 2 / error), tests + 1
-    if not tests:
-        return log_p
     # Šidák's rule. The mean has half of the level, and the spreads and slopes share the rest.
-    low = min(log_p, math.log(tests) + log_tail(largest, 1.0), 0.0)
+    shape_p = _shapes(scratch.rows, held, other_held, cases, others, difference[:given], size)
+    low = min(log_p, shape_p, 0.0)
     return low + math.log(2 - math.exp(low))
+
+
+@inner
+def _shapes(rows: Floats, held: int, other_held: int, cases: float, others: float, moved: Floats, size: int) -> float:
+    """The least log p-value for the last column's spread and slopes, times their number.
+
+    The spread may follow the conditioning columns, whose whitened means differ by `moved`.
+    """
+    seen, other_seen, last = _seen(cases, held), _seen(others, other_held), size - 1
+    largest, tests = 0.0, 0
+    for j in range(-1, len(moved)):
+        mean, variance = _moments(rows[0], held, last, j, size)
+        other_mean, other_variance = _moments(rows[1], other_held, last, j, size)
+        pooled = (seen * variance + other_seen * other_variance) / (seen + other_seen)
+        error = max(variance / seen + other_variance / other_seen, pooled * (1 / seen + 1 / other_seen))
+        for k in range(len(moved) if j < 0 else 0):
+            slope = cases * _spread_along(rows[0], held, last, k, size)
+            slope += others * _spread_along(rows[1], other_held, last, k, size)
+            mean -= slope * moved[k]
+            error += max(variance, other_variance) * moved[k] ** 2 * (cases + others) / (seen + other_seen)
+        if pooled * (cases + others) ** (1 if j < 0 else 2) > 1e-9:
+            largest, tests = max(largest, (mean - other_mean) ** 2 / error), tests + 1
+    return math.log(tests) + log_tail(largest, 1.0) if tests else 0.0
+
+
+@summing
+def _spread_along(rows: Floats, taken: int, i: int, j: int, size: int) -> float:
+    """The covariance of one column's size with another column."""
+    cases = total = sizes = others = 0.0
+    a, b, inverse = rows[i], rows[j], rows[size]
+    for row in range(np.uint64(taken)):
+        root = 1 / math.sqrt(inverse[row])
+        cases, total = cases + root * root, total + abs(a[row]) * b[row]
+        sizes, others = sizes + abs(a[row]) * root, others + b[row] * root
+    return (total - sizes * others / cases) / cases
 
 
 @inner

@@ -18,7 +18,17 @@ from cdmix.independence.gaussian.residuals import (
     take_rows,
     whiten,
 )
-from cdmix.independence.gaussian.workspace import ALWAYS_SET, LINES, MOST_ROWS, NONE, START, VARIES, WIDTH, Workspace
+from cdmix.independence.gaussian.workspace import (
+    ALWAYS_SET,
+    DISCRETE,
+    LINES,
+    MOST_ROWS,
+    NONE,
+    START,
+    VARIES,
+    WIDTH,
+    Workspace,
+)
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.jit import for_type, inner, word
 
@@ -64,7 +74,7 @@ def _partial_correlations(space: Workspace, node: int, ys: Ints, members: Ints, 
         elif pair:
             out[i] = _pair(space, x, y, given, second, size)
         else:
-            out[i] = invariance(space, node - space.variables, given, size, word(False))
+            out[i] = invariance(space, node - space.variables, given, size, layout[y, DISCRETE])
 
 
 @inner

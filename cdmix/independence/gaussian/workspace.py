@@ -13,7 +13,7 @@ from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.errors import InputError
 
 NONE = -1
-START, LINES, WIDTH, VARIES, ALWAYS_SET = range(5)  # The columns of `layout`. `LINES` leaves out a spline's bends.
+START, LINES, WIDTH, VARIES, ALWAYS_SET, DISCRETE = range(6)  # The columns of `layout`. `LINES` leaves out bends.
 REGIME, BASELINE = range(2)  # The columns of `compared`.
 MOST_ROWS = 2048  # Of a stratum, from which more than its means and products are taken.
 MOST_COLUMNS = 20_000  # Their products take 3.2 GB.
@@ -82,7 +82,8 @@ class Workspace(NamedTuple):
         widths = np.array([*map(len, blocks)])
         moments = Moments.of(data, (column for block in blocks for column in block), int(widths.sum()))
         starts, set_in = widths.cumsum() - widths, np.ascontiguousarray(data.set_in[:, moments.regime])
-        layout = np.column_stack([starts, [*map(len, lines)], widths, data.varies, set_in.all(axis=1)])
+        discrete = [name in data.states for name in data.variables]
+        layout = np.column_stack([starts, [*map(len, lines)], widths, data.varies, set_in.all(axis=1), discrete])
         in_group = moments.group == np.arange(len(moments.products))[:, None]
         set_in_group = np.column_stack([set_in[:, members].all(axis=1) for members in in_group])
         place = {data.regimes[regime]: i for i, regime in enumerate(moments.regime)}

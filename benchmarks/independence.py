@@ -8,7 +8,6 @@ Times are of the CPU, on one thread, but for the peers', which are by the clock.
 import math
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path

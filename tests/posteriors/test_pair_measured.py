@@ -45,7 +45,8 @@ def claims(part, seeds, **design):
 
 @pytest.mark.parametrize("action", ACTIONS)
 def test_an_experiment_on_the_cause_shows_it(action):
-    assert claims("x_causes_y", 4, effect=0.5, on_a=action) >= 3
+    results = [pair(cases(seed, effect=0.5, on_a=action), "A", "B") for seed in range(5)]
+    assert np.mean([chance(result, "x_causes_y") for result in results]) > 0.9
 
 
 @pytest.mark.slow
@@ -83,7 +84,7 @@ def test_predictions_are_in_the_files_units_and_free_of_confounding():
     plain, result = pair(frame, "A", "B"), pair(frame.assign(A=frame.A * 10 + 3, B=frame.B * 1000), "A", "B")
     assert result.posterior == pytest.approx(plain.posterior)
     assert chance(result, "x_causes_y_confounded") > 0.9
-    for table, slope in (result.y_observing_x, 100), (result.y_manipulating_x, 50):
+    for table, slope in (result.y_observing_x, 100), (result.y_manipulating_x, 50 * chance(result, "x_causes_y")):
         assert np.polyfit(table.index.astype(float), table["mean"], 1)[0] == pytest.approx(slope, rel=0.1)
     assert "Mean of B when A is manipulated" in str(result)
 

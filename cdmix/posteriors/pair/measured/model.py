@@ -23,7 +23,6 @@ UNRELATED = RELATIONS.index("unrelated")
 _MISLEADING, _SOFT_IF_MOVED, _SOFT_IF_NOT = 0.3, 0.5, 0.03
 _UNSEEN = 0.15  # The prior probability that its measured level says nothing of its activity in any case.
 _OTHER_SLOPE = 0.03  # The prior probability that an experiment's population responds differently.
-_SURE = 0.9  # The probability at which a shift is reported.
 
 
 class Side(NamedTuple):
@@ -123,9 +122,5 @@ def _plus(mechanism: Mechanism, evidence: float) -> Mechanism:
 
 def _shifted(side: Side, roles: Floats) -> list[Regime]:
     probabilities = roles @ np.array([role.shifted for role in side.roles])
-    return [
-        regime
-        for one, chance in zip(side.samples, probabilities, strict=True)
-        if chance > _SURE
-        for regime in one.regimes
-    ]
+    likely = [one for one, probability in zip(side.samples, probabilities, strict=True) if probability > 0.5]
+    return [regime for one in likely if means([side.samples[0], one]).shifted[1] > SHIFT for regime in one.regimes]

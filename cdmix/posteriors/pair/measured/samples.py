@@ -102,6 +102,8 @@ def whitening(products: Floats) -> Floats:
 
 
 def _columns(data: Dataset, name: str, numbers: Floats, members: list[Ints], weights: Floats) -> list[Columns]:
+    if not members:
+        return []
     every, measured = np.concatenate(members), name in data.values
     ends, weights = np.cumsum([*map(len, members)])[:-1], weights[every]
     whole, own_weights = unit_rows(centred(numbers[:, every], weights)), np.split(weights, ends)

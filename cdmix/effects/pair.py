@@ -82,9 +82,9 @@ def analyse_pair(
     # In a trial, no other kind of case could add anything.
     lacking = [] if is_randomised or "hidden" in causes.values() else _lacking(cases, x, y, bool(raw or raw_reverse))
     worded = partial(verdict, x=x, y=y, lacking=lacking, sound=is_randomised)
-    predictions = frame(observing), None if manipulating is None else frame(manipulating)
+    seen, set_ = frame(observing), None if manipulating is None else frame(manipulating)
     details = stratum, cases, trials, by_regime(shifts), y in data.values
-    return PairAnalysis(x, y, posterior, worded(posterior), worded, *predictions, *details, raw_difference=raw)
+    return PairAnalysis(x, y, posterior, worded(posterior), worded, seen, set_, *details, raw_difference=raw)
 
 
 def _counted(data: Dataset, x: str, y: str, prior: Floats, paper: bool, ess: float) -> _Findings:

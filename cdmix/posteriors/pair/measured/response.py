@@ -84,7 +84,7 @@ def _part(basis: Floats, sample: Sample, confounded: bool) -> Floats:
 
 
 def _indicators(data: Dataset, name: str, codes: Floats) -> Floats:
-    return (codes == np.arange(len(data.states[name]))[:, None]).astype(float)
+    return np.asarray(codes == np.arange(len(data.states[name]))[:, None], float)
 
 
 def _levels(data: Dataset, x: str, samples: Sequence[Sample]) -> Floats:

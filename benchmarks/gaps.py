@@ -1,4 +1,4 @@
-"""Learning from 5,000 cases with blank cells, beside bnlearn's `structural.em`, which runs if RSCRIPT names R's program.
+"""Learning from 5,000 cases with blank cells, beside bnlearn's `structural.em`, which runs if RSCRIPT is set.
 
 Errors are wrong adjacencies, and then the structural Hamming distance between classes. Times are CPU seconds on one
 core, and for the command, seconds from start to end.

@@ -71,8 +71,8 @@ def _by_name(own: Mapping[str, Estimate], every: Sequence[Mapping[str, Estimate]
 
 
 def _rows(own: Sequence[Row], every: Sequence[Sequence[Row]], level: float) -> tuple[Row, ...]:
-    first, *named = ({row[0]: row.effect for row in rows} for rows in (own, *every))
-    effects = _by_name(first, named, level)
+    named = [{row[0]: row.effect for row in rows} for rows in every]
+    effects = _by_name({row[0]: row.effect for row in own}, named, level)
     return tuple(row._replace(effect=effects[row[0]]) for row in own)
 
 

@@ -46,6 +46,7 @@ class Gibbs:
         parents, so only its children weigh them. Either way, choosing by weight keeps the posterior as it is.
         """
         children = sorted({child for variable in block for child in self._touching[variable]})
+        candidates: Held
         if all(sizes := [self.filling.sizes[i] for i in block]):
             candidates = dict(zip(block, np.indices(sizes).reshape(len(block), -1, 1), strict=True))
         else:

@@ -81,7 +81,9 @@ class Mechanism:
         child, sizes = self.layout.child, filling.sizes
         own, *parents = (filling.columns[i][part.rows] for i in (child, *part.parents))
         cases = Cases(own, parents, filling.weights[part.rows], sizes[child], [sizes[i] for i in part.parents])
-        fits = [(drawn_family(cases.given([]), rng), [])] if part.may_be_cut or not len(own) else []
+        fits: list[tuple[Family, list[int]]] = []
+        if part.may_be_cut or not len(own):
+            fits.append((drawn_family(cases.given([]), rng), []))
         if len(own) and (part.parents or not fits):
             fits.append((drawn_family(cases, rng), part.parents))
         return max(fits, key=lambda fit: fit[0].bic)

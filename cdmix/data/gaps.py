@@ -69,7 +69,7 @@ def never_together(data: Dataset) -> list[tuple[str, str]]:
 
 def unwatched(data: Dataset) -> list[tuple[str, str]]:
     """Each (target, variable) where no case that manipulated the first measured the second."""
-    targets = np.flatnonzero(data.set_in.any(axis=1)) if data.gaps else []
+    targets: list[int] = np.flatnonzero(data.set_in.any(axis=1)).tolist() if data.gaps else []
     return [
         (data.variables[target], name)
         for name in data.gaps

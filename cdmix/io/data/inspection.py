@@ -188,7 +188,7 @@ def _notes(data: Dataset, variables: dict[str, Any], manipulations: dict[str, di
         if target in data.states:
             rows = data.intended(intent) & data.measured(target)
             same = data.recorded(intent) == data.recorded(target)
-            intended, complied = (sum(_distribution(data, intent, some).values()) for some in (rows, rows & same))
+            intended, complied = (int(data.row_cases @ some) for some in (rows, rows & same))
             yield f"{target} took the state that {intent} intended in {complied:,} of {counted(intended, 'case')}."
 
 

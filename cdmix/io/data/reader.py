@@ -93,7 +93,8 @@ def read_for(model: str | None, source: Source, **options: Any) -> Dataset:
     """`read`, for an analysis under this model. The paper's takes complete cases from one population."""
     if str(model).casefold() != "paper":
         return read(source, **options)
-    data = read(source, **options | {"gaps": options.get("gaps") or "drop"})
+    options["gaps"] = options.get("gaps") or "drop"
+    data = read(source, **options)
     if not data.complete:
         raise InputError(
             "`model='paper'` takes only complete cases, sampled at random. Give `gaps='drop'` and no `weights=` or "

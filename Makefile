@@ -1,7 +1,7 @@
 # Each target sets up .venv first, so Python 3.11 or newer and make are all that it needs.
 PYTHON ?= python3
 OUT ?= results/alarm
-BENCH ?= study reading learn measurements pc independence fci loops local posterior mcmc predict effect gaps functions commands first_use
+BENCH ?= study reading learn measurements pc independence fci loops local posterior mcmc predict plan effect gaps functions commands first_use
 BIN := .venv/bin
 READY := .venv/.installed
 

@@ -17,11 +17,15 @@ NEITHER, FORWARD, BACKWARD = STATES = range(3)
 
 @dataclass(frozen=True, eq=False)
 class Beliefs:
-    """`pairs` lists the variables that some DAG joins, lower first. `states[dag, pair]` says how that DAG does."""
+    """`pairs` lists the variables that some DAG joins, lower first. `states[dag, pair]` says how that DAG does.
+
+    A state is beyond doubt if it has the share `certain` of the DAGs.
+    """
 
     variables: int
     pairs: Ints
     states: NDArray[np.int8]
+    certain: float = 0.995
 
     @classmethod
     def of_sample(cls, graphs: GraphSample) -> Self:
@@ -55,7 +59,7 @@ class Beliefs:
                     partial.orient(node, other := min(partial.neighbours[node]))
                     apply_rules(partial, after=(node, other))
             row[[place for place in loose if pairs[place][0] in partial.children[pairs[place][1]]]] = BACKWARD
-        return cls(len(index), np.sort(np.array(pairs, np.int64).reshape(-1, 2)), states)
+        return cls(len(index), np.sort(np.array(pairs, np.int64).reshape(-1, 2)), states, certain=1)
 
     @cached_property
     def shares(self) -> Floats:

@@ -16,7 +16,6 @@ from cdmix.effects.planning.beliefs import BACKWARD, FORWARD, NEITHER, STATES, B
 from cdmix.graphs.traversal import reachable
 from cdmix.runtime.arrays import Floats, Ints
 
-_CERTAIN = 0.995
 _LINKED = 0.005  # Bits of mutual information. Less may be the sample's noise.
 _FEW_VARIABLES = 5  # So few are cheap to keep together, linked or not.
 _MOST_VARIABLES = 24
@@ -95,7 +94,7 @@ class _Group:
 
 
 def _open_pairs(beliefs: Beliefs) -> list[int]:
-    return [int(pair) for pair in np.flatnonzero(beliefs.shares.max(axis=1) < _CERTAIN)]
+    return [int(pair) for pair in np.flatnonzero(beliefs.shares.max(axis=1) < beliefs.certain)]
 
 
 def _links(beliefs: Beliefs, pairs: Sequence[int]) -> Iterator[tuple[float, int, int]]:
@@ -120,7 +119,7 @@ def _mutual_information(first: NDArray[np.int8], second: NDArray[np.int8]) -> Fl
 def _certain_parents(beliefs: Beliefs) -> list[dict[int, int]]:
     """For each variable, the parents that are beyond doubt, each with the place of its pair."""
     parents: list[dict[int, int]] = [{} for _ in range(beliefs.variables)]
-    for pair, state in np.argwhere(beliefs.shares >= _CERTAIN).tolist():
+    for pair, state in np.argwhere(beliefs.shares >= beliefs.certain).tolist():
         if state != NEITHER:
             parent, child = _arc(beliefs, pair, state)
             parents[child][parent] = pair

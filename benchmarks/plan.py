@@ -8,6 +8,7 @@ import random
 import tempfile
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,9 @@ from parts import header, row, run
 from timing import CDMIX, process_cost
 
 import cdmix
-from cdmix.constraint.settings import Settings
-from cdmix.search.models import local_score
 from tests.reference.dags import dag_of, random_network
-from tests.reference.planning import direct_gain, fewest_experiments, random_chordal_dag
-from tests.reference.posterior import adjacencies, dag_probabilities
+from tests.reference.planning import default_probabilities, direct_gain, fewest_experiments, random_chordal_dag
+from tests.reference.posterior import dag_probabilities
 
 OBSERVED, BATCH = 5000, 200
 NETWORKS = "child", "insurance", "alarm", "chordal", "chordal-linear"
@@ -55,15 +54,14 @@ def gains(networks: str = "4", runs: str = "300") -> None:
             direct, errors = [*direct, *found[:, 0]], [*errors, *found[:, 1]]
             losses.append(found[:, 0].max() - found[0, 0])
         apart = np.abs(np.subtract(planned, direct))
-        row(kind, len(apart), np.corrcoef(planned, direct)[0, 1], apart.mean(), apart.max(), *map(np.mean, (errors, losses)))
-
-
-def default_probabilities(data: cdmix.Dataset) -> np.ndarray:
-    constraints, dags = cdmix.Knowledge().constraints(data), adjacencies(len(data.variables))
-    scores = local_score(data, Settings(constraints)).all_families(constraints)
-    bits = 1 << np.arange(len(scores) - 1)
-    logs = sum(scores[child, np.delete(dags[:, :, child], child, axis=1) @ bits] for child in range(len(scores)))
-    return np.exp(logs - np.logaddexp.reduce(logs))
+        row(
+            kind,
+            len(apart),
+            np.corrcoef(planned, direct)[0, 1],
+            apart.mean(),
+            apart.max(),
+            *map(np.mean, (errors, losses)),
+        )
 
 
 def linear_network(rng: random.Random, dag: cdmix.Graph) -> cdmix.LinearNetwork:
@@ -85,27 +83,29 @@ def unoriented_end(data: cdmix.Dataset, graph: cdmix.Graph, rng: random.Random) 
     return (rng.choice(ends),) if ends else any_target(data, graph, rng)
 
 
-def following(seeds: str = "10", *names: str) -> None:
-    """The experiments that each policy needs for two goals, with at most two for each variable.
+def following(seeds: str = "5", *names: str) -> None:
+    """The experiments that each policy needs for two goals. It is stopped at one for each variable.
 
     The first goal is the distance from the true DAG that randomising every variable once would reach, give or take a
     tenth of the way. The second is to orient rightly every edge that was found and that observing cannot orient.
     """
-    policies = planned, unoriented_end, any_target
-    labels = "`plan`", "ends", "random"
-    header("network", "distance", *(f"to it: {x}" for x in labels), *(f"to orient: {x}" for x in labels), "fewest", "cut off")
-    for name in names or NETWORKS:
-        figures, cut_off = [], np.zeros(len(policies), int)
-        for seed in range(int(seeds)):
-            network, dag = network_of(name, seed)
-            every = [((variable,), BATCH) for variable in dag.variables]
-            start, end = (distance(dag, learned(network, made, seed)[1]) for made in ([], every))
-            goal = end + max(start - end, 0) // 10
-            needed = np.array([follow(policy, network, dag, goal, seed) for policy in policies])
-            cut_off += (needed == 2 * len(every)).any(axis=1)
-            figures.append([start, goal, *needed.T.ravel(), fewest_experiments(dag)])
-        start, goal, *means = (f"{mean:.1f}" for mean in np.mean(figures, axis=0))
-        row(name, f"{start} to {goal}", *means, ", ".join(map(str, cut_off)))
+    goals = (
+        f"{goal}: {policy}" for goal in ("to the distance", "to orient") for policy in ("`plan`", "ends", "random")
+    )
+    header("network", "seed", "distance at first", "goal", *goals, "fewest")
+    figures: dict[str, list] = {name: [] for name in names or NETWORKS}
+    for seed, name in product(range(int(seeds)), figures):
+        network, dag = network_of(name, seed)
+        every = [((variable,), BATCH) for variable in dag.variables]
+        start, end = (distance(dag, learned(network, made, seed)[1]) for made in ([], every))
+        goal = end + max(start - end, 0) // 10
+        needed = np.array(
+            [follow(policy, network, dag, goal, seed) for policy in (planned, unoriented_end, any_target)]
+        )
+        figures[name].append([start, goal, *needed.T.ravel(), fewest_experiments(dag)])
+        row(name, seed, *figures[name][-1])
+    for name, rows in figures.items():
+        row(name, "mean", *(f"{mean:.1f}" for mean in np.mean(rows, axis=0)))
 
 
 def network_of(name: str, seed: int):
@@ -128,7 +128,7 @@ def distance(dag: cdmix.Graph, graph: cdmix.Graph) -> int:
 
 def follow(policy, network, dag: cdmix.Graph, goal: int, seed: int) -> list[int]:
     loose = {frozenset(edge[:2]) for edge in cdmix.equivalence_class(dag).edges if edge.type == "--"}
-    rng, made, most = random.Random(seed), [], 2 * len(dag.variables)
+    rng, made, most = random.Random(seed), [], len(dag.variables)
     needed = [most, most]
     while max(needed) == most > len(made):
         data, graph = learned(network, made, seed)

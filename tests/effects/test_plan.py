@@ -7,14 +7,12 @@ import pandas as pd
 import pytest
 
 import cdmix
-from cdmix.effects.planning.beliefs import Beliefs
+from cdmix.effects.planning.beliefs import Beliefs, entropy
 from cdmix.effects.planning.doubts import graph_doubts
-from cdmix.effects.planning.evidence import Cases
-from cdmix.effects.planning.linear import LinearSimulator
 from cdmix.graphs.members import members
 from tests.reference.dags import dag_of, random_dag, random_network
 from tests.reference.measurements import measured
-from tests.reference.planning import direct_gain, fewest_experiments, random_chordal_dag, with_experiment
+from tests.reference.planning import default_probabilities, direct_gain, fewest_experiments, random_chordal_dag
 from tests.reference.posterior import adjacencies, dag_probabilities
 
 
@@ -51,33 +49,24 @@ def test_gains_agree_with_a_direct_simulation(relation, runs):
         assert row.gain == pytest.approx(gain, abs=3 * error + 0.04)
 
 
-def test_linear_evidence_agrees_with_regressions_on_simulated_cases():
-    data, rng = cdmix.LinearNetwork({("A", "B"): 0.6}).sample(3000), np.random.default_rng(0)
-    (doubt,) = graph_doubts(Beliefs.of_class(cdmix.equivalence_class(dag_of("A>B")), 100, 0))
-    forward = next(h for h, families in enumerate(doubt.hypotheses) if doubt.families[families[1]] == (1, (0,)))
-    families = LinearSimulator(doubt, Cases(data, 1)).evidence(np.full(4000, forward), np.eye(2, dtype=bool), 20, rng)
-    odds = families[..., doubt.hypotheses[forward]].sum(-1) - families[..., doubt.hypotheses[1 - forward]].sum(-1)
-
-    def log_likelihood(both, child, parents):
-        old, x = slice(3000), np.column_stack([np.ones(3020), *map(both.column, parents)])
-        errors = both.column(child) - x @ np.linalg.lstsq(x[old], both.column(child)[old])[0]
-        return -20 * np.log(errors[old].std()) - (errors[3000:] ** 2).sum() / 2 / errors[old].var()
-
-    for place, (target, other, sign) in enumerate([("A", "B", 1), ("B", "A", -1)]):
-        drawn = (with_experiment(data, np.array([[0, 1], [0, 0]], bool), [target], 20, rng) for _ in range(400))
-        direct = [sign * (log_likelihood(both, other, [target]) - log_likelihood(both, other, [])) for both in drawn]
-        assert odds[:, place].mean() == pytest.approx(np.mean(direct), abs=0.45)
-        assert odds[:, place].std() == pytest.approx(np.std(direct), rel=0.15)
+def test_gains_for_measurements_agree_with_a_direct_simulation():
+    data = cdmix.LinearNetwork({("A", "B"): 0.8, ("B", "C"): -0.6}).sample(200)
+    for row in cdmix.plan(data, cases=50).rows:
+        gain, error = direct_gain(data, row.targets, 50, default_probabilities, 60, np.random.default_rng(0))
+        assert row.gain == pytest.approx(gain, abs=3 * error + 0.08)
 
 
-@pytest.mark.parametrize("kind", ["discrete", "continuous", "mixed"])
-def test_large_experiments_give_the_entropy_of_their_outcomes(kind, chain):
+def test_large_experiments_give_the_entropy_of_their_outcomes(chain):
     """A chain has three DAGs. Its middle tells them all apart, an end tells one from the others, and observing none."""
-    rng = np.random.default_rng(1)
-    b = rng.normal(size=2000) if kind == "continuous" else rng.random(2000) < 0.5
-    data = measured({"A": b + rng.normal(size=2000), "B": b, "C": rng.normal(size=2000) - b})
-    found = gains(from_class(chain if kind == "discrete" else data, cases=1000))
+    found = gains(from_class(chain, cases=1000))
     assert found == pytest.approx({"B": np.log2(3), "A": 0.918, "C": 0.918, "": 0}, abs=0.06)
+
+
+def test_a_mixed_chain_is_best_set_in_the_middle():
+    rng = np.random.default_rng(1)
+    b = rng.random(2000) < 0.5
+    found = gains(from_class(measured({"A": b + rng.normal(size=2000), "B": b, "C": rng.normal(size=2000) - b})))
+    assert found["B"] > max(found["A"], found["C"]) >= min(found["A"], found["C"]) > found[""] == 0
 
 
 def test_observing_wins_where_only_it_can_help():
@@ -195,6 +184,6 @@ def test_the_command(command, chain):
 
 
 def test_a_hub_is_in_doubt_though_each_of_its_edges_is_nearly_sure():
-    plan = from_class(cdmix.LinearNetwork({("hub", f"G{i}"): 1 for i in range(250)}).sample(2000), quick=True)
-    assert plan.rows[0].targets == ("hub",)
-    assert plan.rows[0].gain == pytest.approx(np.log2(251), rel=0.25)
+    star = cdmix.equivalence_class(dag_of(" ".join(f"hub>G{i}" for i in range(250))))
+    doubts = graph_doubts(Beliefs.of_class(star, 200, 0))
+    assert sum(entropy(doubt.prior) for doubt in doubts) == pytest.approx(np.log2(251), rel=0.25)

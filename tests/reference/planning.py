@@ -4,7 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
-from cdmix import Dataset, Graph
+from cdmix import Dataset, Graph, Knowledge
+from cdmix.constraint.settings import Settings
+from cdmix.search.models import local_score
 from tests.reference.posterior import adjacencies, reachable
 
 
@@ -26,6 +28,15 @@ def direct_gain(data, targets, size, posterior, runs, rng, relation=None):
     truths = rng.choice(len(dags), runs, p=before)
     after = [entropy(posterior(with_experiment(data, dags[truth], targets, size, rng))) for truth in truths]
     return entropy(before) - np.mean(after), np.std(after) / np.sqrt(runs)
+
+
+def default_probabilities(data):
+    """The default model's posterior of each of `adjacencies`."""
+    constraints, dags = Knowledge().constraints(data), adjacencies(len(data.variables))
+    scores = local_score(data, Settings(constraints)).all_families(constraints)
+    bits = 1 << np.arange(len(scores) - 1)
+    logs = sum(scores[child, np.delete(dags[:, :, child], child, axis=1) @ bits] for child in range(len(scores)))
+    return np.exp(logs - np.logaddexp.reduce(logs))
 
 
 def with_experiment(data, arcs, targets, size, rng):

@@ -4,13 +4,16 @@ A discrete variable enters as a block of indicators (Andrews, Ramsey & Cooper 20
 products are drawn, so their number costs nothing.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import gammaln
 
+from cdmix.counting.moments import FEWEST_FOR_A_VARIANCE
 from cdmix.effects.planning.doubts import Doubt
 from cdmix.effects.planning.evidence import Cases
+from cdmix.effects.planning.excuses import as_target, own_fit
 from cdmix.runtime.arrays import Floats, Ints, Mask
 
 _PRIOR_CASES = 2  # Beyond the number of columns. With a scale of 1, each column is then expected to have variance 1.
@@ -28,6 +31,8 @@ class LinearSimulator:
             self._old[child] = self._eye + _scatter(columns, weights), _PRIOR_CASES + weights.sum()
         weights = cases.usual_weights([doubt.variables[variable] for variable in doubt.given])
         self._usual = (self._eye + _scatter(columns, weights)) / (1 + weights.sum())
+        self._measured = {place for place, variable in enumerate(doubt.variables) if not cases.states(variable)}
+        self._surprise = math.log(len(cases.data.variables) * (len(cases.data.regimes) + 1))
 
     def evidence(self, truths: Ints, targets: Mask, cases: int, rng: np.random.Generator) -> Floats:
         drawn = [self._parameters(*each, rng) for each in zip(*np.unique(truths, return_counts=True), strict=True)]
@@ -40,12 +45,17 @@ class LinearSimulator:
         scatter = factor @ factor.swapaxes(2, 3)
         evidence = np.zeros((len(truths), len(targets), len(self._doubt.families)))
         for family, (child, parents) in enumerate(self._doubt.families):
-            (old, freedom), given = self._old[child], self._columns(parents)
+            (old, freedom), given, is_set = self._old[child], self._columns(parents), targets[:, child]
             members = np.append(given, self._columns([child]))
-            before = old[np.ix_(members, members)]
-            after = before + scatter[..., members[:, None], members]
-            terms = _log_marginal(after, freedom + cases, len(given))
-            evidence[..., family] = (terms - _log_marginal(before, freedom, len(given))) * ~targets[:, child]
+            old, new = old[np.ix_(members, members)], scatter[..., members[:, None], members]
+            terms = _log_marginal(old + new, freedom + cases, len(given)) - _log_marginal(old, freedom, len(given))
+            terms[:, is_set] = 0
+            if self._measured and cases >= FEWEST_FOR_A_VARIANCE + len(members):
+                terms[:, is_set] = as_target(new[:, is_set], old, len(given), cases)
+                may_differ = targets.any(axis=1) & ~is_set & (child in self._measured)
+                excused = own_fit(new[:, may_differ], len(given), cases) - self._surprise - math.log(cases) / 2
+                terms[:, may_differ] = np.maximum(terms[:, may_differ], excused)
+            evidence[..., family] = terms
         return evidence
 
     def _parameters(self, hypothesis: int, worlds: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -1,0 +1,33 @@
+"""What the model of measurements allows a wrong hypothesis to plead: that a variable differs in the new experiment.
+
+These are the choices of `scores.gaussian`, at its prices. Without them a forecast would promise more than the posterior
+will grant. Each function takes the new cases' scatter, with the `given` parents' columns before the child's.
+"""
+
+import math
+
+import numpy as np
+
+from cdmix.runtime.arrays import Floats
+
+_RIDGE = 1e-9
+
+
+def as_target(scatter: Floats, old: Floats, given: int, cases: int) -> Floats:
+    """The log odds of the best fit against having no parents. The manipulation may have left the old slopes at work."""
+    slopes = np.linalg.solve(old[:given, :given], old[:given, given:])
+    residuals = np.vstack([-slopes, np.eye(len(old) - given)])
+    best = np.maximum(_fit(residuals.T @ scatter @ residuals, 0, cases), own_fit(scatter, given, cases))
+    return np.asarray(best - _fit(scatter[..., given:, given:], 0, cases))
+
+
+def own_fit(scatter: Floats, given: int, cases: int) -> Floats:
+    """The log likelihood with no parents, or with slopes of its own less their price, whichever is greater."""
+    price = given * (scatter.shape[-1] - given) * math.log(cases) / 2
+    return np.maximum(_fit(scatter[..., given:, given:], 0, cases), _fit(scatter, given, cases) - price)
+
+
+def _fit(scatter: Floats, given: int, cases: int) -> Floats:
+    """The greatest log likelihood, less the terms in pi."""
+    root = np.linalg.cholesky((scatter / cases + _RIDGE * np.eye(scatter.shape[-1])) * 2 * math.e)
+    return np.asarray(-cases * np.log(np.diagonal(root, axis1=-2, axis2=-1)[..., given:]).sum(axis=-1))

@@ -106,7 +106,8 @@ def plan(
     )
     notes += sample_notes(data)
     doubts = relation_doubts(beliefs, *asked) if asked else graph_doubts(beliefs)
-    planner = Planner(doubts, Cases(samples[0], settings.ess), targets, size, QUICK if quick else NORMAL, seed)
+    so_far = Cases(samples[0], settings.ess, trusting=method == "class")
+    planner = Planner(doubts, so_far, targets, size, QUICK if quick else NORMAL, seed)
     report = stage(progress, 0.5, 1)
     choices = planner.sequence(experiments, report) if experiments else planner.ranking(report)
     if asked:

@@ -56,17 +56,14 @@ def test_gains_for_measurements_agree_with_a_direct_simulation():
         assert row.gain == pytest.approx(gain, abs=3 * error + 0.08)
 
 
-def test_large_experiments_give_the_entropy_of_their_outcomes(chain):
+@pytest.mark.parametrize("kind", ["discrete", "continuous", "mixed"])
+def test_large_experiments_give_the_entropy_of_their_outcomes(kind, chain):
     """A chain has three DAGs. Its middle tells them all apart, an end tells one from the others, and observing none."""
-    found = gains(from_class(chain, cases=1000))
-    assert found == pytest.approx({"B": np.log2(3), "A": 0.918, "C": 0.918, "": 0}, abs=0.06)
-
-
-def test_a_mixed_chain_is_best_set_in_the_middle():
     rng = np.random.default_rng(1)
-    b = rng.random(2000) < 0.5
-    found = gains(from_class(measured({"A": b + rng.normal(size=2000), "B": b, "C": rng.normal(size=2000) - b})))
-    assert found["B"] > max(found["A"], found["C"]) >= min(found["A"], found["C"]) > found[""] == 0
+    b = rng.normal(size=2000) if kind == "continuous" else rng.random(2000) < 0.5
+    data = measured({"A": b + rng.normal(size=2000), "B": b, "C": rng.normal(size=2000) - b})
+    found = gains(from_class(chain if kind == "discrete" else data, cases=1000))
+    assert found == pytest.approx({"B": np.log2(3), "A": 0.918, "C": 0.918, "": 0}, abs=0.06)
 
 
 def test_observing_wins_where_only_it_can_help():

@@ -25,10 +25,13 @@ class Simulator(Protocol):
 
 
 class Cases:
-    """The cases so far, by the variables' numbers."""
+    """The cases so far, by the variables' numbers.
 
-    def __init__(self, data: Dataset, ess: float) -> None:
-        self.data, self.ess = with_trials_apart(data), ess
+    `trusting` says that new ones will be weighed as an equivalence class does, as if a manipulation could not fail.
+    """
+
+    def __init__(self, data: Dataset, ess: float, trusting: bool) -> None:
+        self.data, self.ess, self.trusting = with_trials_apart(data), ess, trusting
         self._natural = natural_regimes(self.data)
         self._columns: dict[int, NDArray[Any]] = {}
 

@@ -32,6 +32,7 @@ class LinearSimulator:
         weights = cases.usual_weights([doubt.variables[variable] for variable in doubt.given])
         self._usual = (self._eye + _scatter(columns, weights)) / (1 + weights.sum())
         self._measured = {place for place, variable in enumerate(doubt.variables) if not cases.states(variable)}
+        self._excuses = bool(self._measured) and not cases.trusting
         self._surprise = math.log(len(cases.data.variables) * (len(cases.data.regimes) + 1))
 
     def evidence(self, truths: Ints, targets: Mask, cases: int, rng: np.random.Generator) -> Floats:
@@ -50,7 +51,7 @@ class LinearSimulator:
             old, new = old[np.ix_(members, members)], scatter[..., members[:, None], members]
             terms = _log_marginal(old + new, freedom + cases, len(given)) - _log_marginal(old, freedom, len(given))
             terms[:, is_set] = 0
-            if self._measured and cases >= FEWEST_FOR_A_VARIANCE + len(members):
+            if self._excuses and cases >= FEWEST_FOR_A_VARIANCE + len(members):
                 terms[:, is_set] = as_target(new[:, is_set], old, len(given), cases)
                 may_differ = targets.any(axis=1) & ~is_set & (child in self._measured)
                 excused = own_fit(new[:, may_differ], len(given), cases) - self._surprise - math.log(cases) / 2

@@ -26,14 +26,15 @@ def price(columns, sizes):
     return sum(n * log(n / rows[case[:-1]]) for case, n in Counter(cases).items()) - table(columns, sizes)
 
 
-def additive(columns, sizes):
+def additive(columns, sizes, source):
+    """Each source has an intercept, and pays what its own table would."""
     child, alone = columns[-1], price(columns[-1:], sizes[-1:])
-    design = np.hstack([np.eye(size)[column] for column, size in zip(columns[:-1], sizes, strict=False)])
+    factors = list(zip(columns[:-1], sizes, strict=False))
+    design = np.hstack([np.eye(size)[column] for column, size in [*factors, (source, source.max() + 1)]])
     chances = LogisticRegression(C=1e8, tol=1e-9, max_iter=1000).fit(design, child).predict_proba(design)
-    each = (
-        price([column, child], [size, sizes[-1]]) - alone for column, size in zip(columns[:-1], sizes, strict=False)
-    )
-    return np.log(chances[np.arange(len(child)), child]).sum() - alone - sum(each)
+    parents = sum(price([column, child], [size, sizes[-1]]) - alone for column, size in factors)
+    sources = sum(price([child[source == each]], sizes[-1:]) for each in np.unique(source))
+    return np.log(chances[np.arange(len(child)), child]).sum() - parents - sources
 
 
 def family(score, child, parents):
@@ -53,13 +54,14 @@ def family(score, child, parents):
     if parents and len(parents) + bool(len(shifted)) > 1 and set(parents) <= set(score.additive.members[child]):
         source = data.regime[np.isin(data.regime, [*base, *shifted])]
         source = np.where(np.isin(source, shifted), 1 + np.searchsorted(shifted, source), 0)
-        factors = [source] * bool(len(shifted)), [1 + len(shifted)] * bool(len(shifted))
-        fitted = additive([*factors[0], *columns([*base, *shifted])], [*factors[1], *sizes])
+        fitted = additive(columns([*base, *shifted]), sizes, source)
         natural = max(natural, fitted + np.log(chances).sum())
     for regime in np.flatnonzero(data.set_in[child]):
         own = columns([regime])
         if len(set(own[-1])) == sizes[-1]:
             equal, unequal = -len(own[-1]) * log(sizes[-1]), table(own[-1:], sizes[-1:])
-            soft, hard = 0.02 if equal > unequal else 0.2, np.logaddexp(equal, unequal) - log(2)
+            rest = [*base, *shifted]
+            moved = unequal + table(columns(rest)[-1:], sizes[-1:]) > table(columns([*rest, regime])[-1:], sizes[-1:])
+            soft, hard = 0.02 if equal > unequal and not moved else 0.2, np.logaddexp(equal, unequal) - log(2)
             natural += np.logaddexp(log(1 - soft), log(soft) + table(own, sizes) - hard)
     return natural - len(parents) * log(len(data.variables))

@@ -102,7 +102,7 @@ def test_off_target_effects_and_batches_are_shifts(shifted):
     assert all(next(iter(graph.shifts.values())) == ["U", "V", "W"] for _, graph in found)
 
 
-@pytest.mark.parametrize(("sites", "spread", "effect"), [(30, 0, 0.45), (10, 0.5, 0.45), (30, 0.7, 0)])
+@pytest.mark.parametrize(("sites", "spread", "effect"), [(30, 0, 0.45), (10, 0.5, 0.45), (30, 0.7, 0.5), (30, 0.7, 0)])
 def test_the_sites_of_a_trial_add_their_evidence_together(sites, spread, effect):
     def make(rng):
         site, t = np.repeat(np.arange(sites), 3000 // sites), coins(rng, 0.5, 3000)
@@ -111,6 +111,39 @@ def test_the_sites_of_a_trial_add_their_evidence_together(sites, spread, effect)
 
     found = results(make, batch="site")
     assert claims(found, "T", "Y") >= 18 if effect else claims(found, "T", "Y") <= 1
+
+
+@pytest.mark.parametrize(("batches", "rows"), [(8, 500), (200, 20)])
+def test_an_effect_of_the_batch_on_everything_is_no_arc(batches, rows):
+    def make(rng):
+        site = np.repeat(np.arange(batches), rows)
+        shared = rng.normal(0, 0.7, batches)[site]
+        a, b, c = (coins(rng, 1 / (1 + np.exp(sign * shared))) for sign in (1, 1, -1))
+        return pd.DataFrame({"A": a, "B": b, "C": c, "D": coins(rng, 1 / (1 + np.exp(shared + 0.5 - a))), "site": site})
+
+    found = results(make, seeds=5, batch="site")
+    assert sum(graph.edges == (("A", "D", "--"),) for _, graph in found) >= 4
+    assert claims(found, "D", "A") == 0
+
+
+def test_a_knockdown_that_leaves_equal_shares_is_not_confidently_reversed():
+    def make(rng):
+        tried, a = np.arange(2000) >= 1000, coins(rng, 0.5, 2000)
+        b = coins(rng, 0.55 + 0.35 * a) * (1 - tried * coins(rng, 0.31, 2000))
+        return pd.DataFrame({"A": a, "B": b, "manipulated": np.where(tried, "B", "")})
+
+    assert claims(results(make), "B", "A") <= 1
+
+
+def test_what_makes_people_comply_is_not_an_effect_of_the_treatment():
+    def make(rng):
+        z, u = coins(rng, 0.5, 4000), coins(rng, 0.5, 4000)
+        x = z * coins(rng, 0.3 + 0.6 * u)
+        return pd.DataFrame({"Z": z, "X": x, "U": u, "Y": coins(rng, 0.2 + 0.4 * u + 0.15 * x)})
+
+    found = results(make, intent="Z=X")
+    assert claims(found, "Y", "U") + claims(found, "X", "U") <= 1
+    assert claims(found, "X", "Y") >= 18
 
 
 def test_unknown_targets_are_found_and_orient_their_edges():

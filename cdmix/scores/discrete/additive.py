@@ -38,7 +38,10 @@ class Regression(NamedTuple):
 
 @inner
 def additive_score(tables: Tables, space: Regression, child: int, parents: Ints, masks: Ints, rival: float) -> float:
-    """The log score, or less if it cannot beat `rival`. Each of `masks` has an intercept of its own."""
+    """The log score, or less if it cannot beat `rival`.
+
+    Each of `masks` has an intercept, for which it does not pay.
+    """
     states, factors = tables.data.sizes[child], len(parents) + (len(masks) > 1)
     space.first_level[0] = 0
     for j in range(factors):
@@ -58,8 +61,8 @@ def additive_score(tables: Tables, space: Regression, child: int, parents: Ints,
                 observed[space.levels[j, row] + state] += counts[row * states + state]
     if cases < _CASES_A_PARAMETER * (end // states - factors + 1) * (states - 1):
         return -math.inf
-    price = (1 - factors) * _price(tables.terms, observed[end : end + states], states)
-    for j in range(factors):
+    price = (1 - len(parents)) * _price(tables.terms, observed[end : end + states], states)
+    for j in range(len(parents)):
         price += _price(tables.terms, observed[space.first_level[j] : space.first_level[j + 1]], states)
     if _log_likelihood(counts, counts, totals, rows, states) - price <= rival:
         return -math.inf

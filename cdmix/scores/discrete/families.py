@@ -4,6 +4,7 @@ A child's cases fall into a base, which shares one table, and parts. A part is a
 own. Otherwise it shares the base's, if it is a possible shift, or has no parents, if it manipulated the child.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from cdmix.runtime.jit import inner
 from cdmix.scores.discrete.additive import Regression, additive_score
 from cdmix.scores.tables import Tables, table_toggles
 
-BASE, SOFT = range(2)  # The columns of `Families.start`.
+BASE, SOFT, SOURCES = range(3)  # The columns of `Families.start`.
 
 
 class Families(NamedTuple):
@@ -21,9 +22,11 @@ class Families(NamedTuple):
 
     tables: Tables
     regression: Regression
-    start: Ints  # By child, the places of its base and its first manipulation. A last row holds the end.
+    start: Ints  # By child, the places of its base, first manipulation and first source. A last row has the ends.
     masks: Ints  # By [own or joined to the base, entry].
     log_weights: Floats  # By [entry, shared or own].
+    sources: Ints  # The masks that have an intercept each in an additive family.
+    intercepts: Floats  # By child: their log weight, and its score with them alone.
     additive: Ints  # Each child's possible additive parents, sorted, and padded with -1.
     chosen: Ints
     scores: Floats  # Rows with a place for each candidate, and then one for the family itself.
@@ -59,17 +62,14 @@ def _toggles(families: Families, child: int, parents: Ints, candidates: Ints, ou
                 natural[i] += _part_score(shared, own, joined[i] - base[i], alone[i])
             else:
                 manipulated[i] += _part_score(shared, own, 0.0, alone[i])
-    shifted = 0.0
-    for entry in range(first + 1, soft):
-        shifted += families.log_weights[entry, 1]
     for i in range(count, -1, -1):
         length = _additive_parents(
             families.additive[child], families.chosen, parents, candidates[i] if i < count else -1
         )
         if length > 0:
-            chosen, sources = families.chosen[:length], families.masks[0, first:soft]
-            score = additive_score(families.tables, families.regression, child, chosen, sources, natural[i] - shifted)
-            natural[i] = max(natural[i], score + shifted)
+            natural[i] = _with_additive(families, child, families.chosen[:length], natural[i])
+        elif length == 0 and families.intercepts[child, 1] > -math.inf:
+            natural[i] = families.intercepts[child, 1]
         natural[i] = np.rint((natural[i] + manipulated[i]) * scale) / scale
         if i < count:
             out[i] = natural[i] - natural[count]
@@ -77,15 +77,30 @@ def _toggles(families: Families, child: int, parents: Ints, candidates: Ints, ou
 
 
 @inner
+def _with_additive(families: Families, child: int, parents: Ints, table: float) -> float:
+    """The family's score, given that of its table."""
+    start, tables, regression = families.start, families.tables, families.regression
+    sources, weight = families.sources[start[child, SOURCES] : start[child + 1, SOURCES]], families.intercepts[child, 0]
+    optional = families.intercepts[child, 1] == -math.inf
+    score = additive_score(tables, regression, child, parents, sources, table - weight if optional else -math.inf)
+    if optional or score == -math.inf:
+        return max(table, score + weight)
+    # The intercepts stay, and a table adds only what it gains over the same effects without them.
+    base = families.masks[0, start[child, BASE] : start[child, BASE] + 1]
+    pooled = additive_score(tables, regression, child, parents, base, -math.inf)
+    return score + weight + (max(table - pooled, 0.0) if pooled > -math.inf else 0.0)
+
+
+@inner
 def _additive_parents(members: Ints, chosen: Ints, parents: Ints, toggled: int) -> int:
-    """Sort the parents, with one toggled, into `chosen`. Returns their number, or 0 unless all may be additive."""
+    """Sort the parents, with one toggled, into `chosen`. Returns their number, or -1 unless all may be additive."""
     length, listed = 0, toggled < 0
     for member in members:
         listed |= member == toggled
     for parent in parents:
         listed |= parent == toggled
     if not listed:
-        return 0
+        return -1
     wanted = len(parents) + (toggled >= 0)
     for parent in parents:
         wanted -= 2 * (parent == toggled)
@@ -95,4 +110,4 @@ def _additive_parents(members: Ints, chosen: Ints, parents: Ints, toggled: int) 
             inside ^= parent == member
         chosen[length] = member
         length += inside
-    return length if length == wanted else 0
+    return length if length == wanted else -1

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,10 @@ from cdmix.runtime.progress import Progress, stage
 from cdmix.scores.design import natural_regimes, with_trials_apart
 from cdmix.scores.discrete.additive import MOST_ADDITIVE, Regression
 from cdmix.scores.discrete.additive_parents import AdditiveParents
-from cdmix.scores.discrete.assignment import assignment_weights
+from cdmix.scores.discrete.assignment import Assignment
 from cdmix.scores.discrete.differences import shifts_given
-from cdmix.scores.discrete.families import BASE, Families, part_score
+from cdmix.scores.discrete.families import BASE, SOURCES, Families, part_score
+from cdmix.scores.discrete.intercepts import Intercepts, batch_intercepts, batch_numbers, shift_intercepts
 from cdmix.scores.discrete.manipulations import varied_manipulations
 from cdmix.scores.discrete.suspects import Suspects
 from cdmix.scores.formula import Formula
@@ -45,7 +47,10 @@ class DiscreteScore(TableScore):
 
     def __init__(self, data: Dataset, formula: Formula, prior: StructurePrior, treatments: frozenset[int]) -> None:
         super().__init__(with_trials_apart(data), formula, prior)
-        self._given, self.natural = (data, prior), natural_regimes(self.data)
+        self._plain_prior, self.natural = prior, natural_regimes(self.data)
+        imperfect = [intent for intent, meant in data.intents.items() if imperfect_intent(data, meant)]
+        self._assignments = [Assignment(data, intent, formula) for intent in imperfect]
+        self._batches = batch_numbers(self.data)
         self.manipulations = varied_manipulations(self.data, formula)
         self.suspects = Suspects(self.data, self.natural, self.manipulations, treatments)
         self.additive = AdditiveParents(self.variables, treatments)
@@ -61,18 +66,21 @@ class DiscreteScore(TableScore):
         return [self.scorer(self._families(*self._workspace)), *super().scorers(threads - 1)]
 
     def widen(self, dag: Sequence[Sequence[int]], candidates: Sequence[Ints]) -> bool:
-        assigned, sizes = self._weigh_assignments(dag), list(map(len, self.additive.members))
+        self._weigh_assignments(dag)
+        sizes = list(map(len, self.additive.members))
         marked, chances = self.suspects.marked.copy(), self.suspects.chances()
         if shifted := self.suspects.survey(dag):
             self._lay_out()
         self.notes = [_TRUSTED] * bool(self.suspects.trusted.any())
-        (start, masks, _), tables = self._layout, self._workspace[0]._replace(data=self._index)
+        (start, masks, *_), tables = self._layout, self._workspace[0]._replace(data=self._index)
         news = self.additive.survey(tables, masks[0, start[:-1, BASE]], dag, candidates) or shifted
         if self.at_start:
             now = self.suspects.marked
-            stale = ((now != marked) | now & (self.suspects.chances() != chances)).any(axis=1) | assigned
+            stale = ((now != marked) | now & (self.suspects.chances() != chances)).any(axis=1) | bool(self._assignments)
             grown = np.array(list(map(len, self.additive.members))) > sizes
-            self.at_start.scores[stale | grown & (np.array(list(map(bool, dag))) | now.any(axis=1))] = np.nan
+            self.at_start.scores[
+                stale | grown & (np.array(list(map(bool, dag))) | (np.diff(start[:, SOURCES]) > 1))
+            ] = np.nan
         return news
 
     def shifts(self, dag: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
@@ -83,7 +91,7 @@ class DiscreteScore(TableScore):
         from cdmix.scores.subset_walk import family_scores, joint_scores
 
         scores, step = np.zeros((self.variables, 2 ** (self.variables - 1))), max(8, _MOST_SUMS >> self.variables)
-        starts, bases = range(0, len(self._entries), step), self.suspects.bases
+        starts, bases = range(0, len(self._entries), step), self._bases
         for number, start in enumerate(starts):
             entries = self._entries[start : start + step]
             needed = [regimes for entry in entries for regimes in (entry.own, entry.joined, bases[entry.child])]
@@ -106,31 +114,43 @@ class DiscreteScore(TableScore):
         tables = tables._replace(data=self._index)
         return Families(tables, regression, *self._layout, self.additive.padded(), *scratch, tables.work)
 
-    def _weigh_assignments(self, dag: Sequence[Sequence[int]]) -> bool:
-        """Returns whether any arc's prior depends on the DAG."""
-        data, prior = self._given
-        for intent, meant in data.intents.items():
-            if imperfect_intent(data, meant):
-                prior = prior.with_more([data.index[meant]], assignment_weights(data, intent, self.formula, dag))
+    def _weigh_assignments(self, dag: Sequence[Sequence[int]]) -> None:
+        prior = self._plain_prior
+        for assignment in self._assignments:
+            prior = assignment.weigh(prior, dag)
         self.prior = prior.rounded(grid_scale(self.cases))
-        return prior is not self._given[1]
+
+    def _batch_intercepts(self, child: int) -> Intercepts | None:
+        """A possible shift counts as one more batch."""
+        intercepts = partial(batch_intercepts, self.data, self.formula, child, self.natural[child])
+        found, marked = intercepts(self._batches), self.suspects.marked[child]
+        return found and (intercepts(np.where(marked, len(marked) + np.arange(len(marked)), self._batches)) or found)
 
     def _lay_out(self) -> None:
-        only, bases, chances = np.eye(len(self.data.regimes), dtype=bool), self.suspects.bases, self.suspects.chances()
+        only, chances = np.eye(len(self.data.regimes), dtype=bool), self.suspects.chances()
+        by_batch = [self._batch_intercepts(child) for child in range(self.variables)]
+        parts = self.suspects.marked & np.array([found is None for found in by_batch])[:, None]
+        self._bases = bases = self.natural & ~parts
         shifts: list[list[_Entry]] = [[] for _ in bases]
         soft: list[list[_Entry]] = [[] for _ in bases]
-        for child, regime in np.argwhere(self.suspects.marked).tolist():
+        for child, regime in np.argwhere(parts).tolist():
             weights = math.log1p(-chances[regime]), math.log(chances[regime])
             shifts[child].append(_Entry(child, only[regime], bases[child] | only[regime], weights))
         for each in self.manipulations:
             if (base := bases[each.target]).any():
                 soft[each.target].append(_Entry(each.target, only[each.regime], base, each.log_weights))
         self._entries: list[_Entry] = []
-        start = []
-        for child, base in enumerate(bases):
-            start.append((len(self._entries), len(self._entries) + 1 + len(shifts[child])))
+        sources: list[Mask] = []
+        start, intercepts = [], []
+        for child, (base, marked) in enumerate(zip(bases, parts, strict=True)):
+            start.append((len(self._entries), len(self._entries) + 1 + len(shifts[child]), len(sources)))
             self._entries += [_Entry(child, base, base), *shifts[child], *soft[child]]
+            found = by_batch[child] or shift_intercepts(self.data, self.formula, child, base, marked, chances)
+            sources += found.sources
+            intercepts.append(found[1:])
         _, own, joined, log_weights = zip(*self._entries, strict=True)
-        masks, places = regime_masks(self.data, [*own, *joined])
+        masks, places = regime_masks(self.data, [*own, *joined, *sources])
         self._index = self.index._replace(masks=masks)
-        self._layout = np.array([*start, (len(own),) * 2]), places.reshape(2, -1), np.array(log_weights)
+        entries = places[: 2 * len(own)].reshape(2, -1), np.array(log_weights)
+        ends = len(own), len(own), len(sources)
+        self._layout = np.array([*start, ends]), *entries, places[2 * len(own) :], np.array(intercepts)

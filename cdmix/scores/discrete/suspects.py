@@ -30,10 +30,6 @@ class Suspects:
         self.marked, self.trusted = np.zeros_like(natural), np.zeros(len(data.regimes), dtype=bool)
         self._seen: dict[int, Sequence[int]] = {}
 
-    @property
-    def bases(self) -> Mask:
-        return self._natural & ~self.marked
-
     def chances(self) -> Floats:
         """The prior of a shift in each regime. One that shifts many variables, or is known to act, may shift more."""
         others = self.marked.sum(axis=0) - 1 + [regime.unknown for regime in self._data.regimes]
@@ -48,7 +44,7 @@ class Suspects:
         self._seen |= changed
         for child, parents in changed.items():
             self._mark(child, self._unexplained(child, parents))
-        for target, regime, randomised, _ in self._manipulations:
+        for target, regime, randomised, *_ in self._manipulations:
             # A parent that is still associated where its child was randomised may be an effect, in another population.
             for parent in changed.get(target, ()) if randomised else ():
                 if dependent_within(self._data, target, parent, regime, _LEVEL):

@@ -14,7 +14,7 @@ def equivalence_class(dag: Graph, targets: Targets | None = None, constraints: C
     """The DAG with `--` for each arc that some equivalent DAG reverses. Its score, notes and details are kept.
 
     `targets` are the sets manipulated, by default the DAG's own. `constraints`, by index in `dag.variables`, rule out
-    the members that break them.
+    the members that break them. No manipulation orients an arc that the DAG's details list as `unsettled`.
     """
     family = dag.targets if targets is None else tuple(sorted({tuple(sorted(names)) for names in targets}))
     names = dag.variables
@@ -24,10 +24,11 @@ def equivalence_class(dag: Graph, targets: Targets | None = None, constraints: C
     parents: list[set[int]] = [set() for _ in names]
     for a, b in arcs:
         parents[b].add(a)
-    set_in = manipulations(names, family)
+    set_in, unsettled = manipulations(names, family), set(map(tuple, dag.details.get("unsettled", ())))
     for a, b in arcs:
         in_collider = len(parents[b] & graph.adjacent[a]) < len(parents[b]) - 1
-        if in_collider or set_in[names[a]] != set_in[names[b]] or (constraints and not constraints.allows(b, a)):
+        tried = set_in[names[a]] != set_in[names[b]] and (names[a], names[b]) not in unsettled
+        if in_collider or tried or (constraints and not constraints.allows(b, a)):
             graph.orient(a, b)
     apply_rules(graph)
     edges = (

@@ -103,6 +103,10 @@ class LocalScore(ABC):
         """Each (variable, regime) in which, given its parents, a variable works differently without being a target."""
         return []
 
+    def unsettled(self, dag: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+        """The arcs that no manipulation orients, though one would if there were no shifts."""
+        return []
+
     def scorer(self, likelihood: Likelihood | None = None) -> Scorer:
         likelihood = likelihood or self.likelihood()
         return Scorer(likelihood, self.prior, likelihood.work, self.cost)

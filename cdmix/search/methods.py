@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
@@ -31,7 +31,9 @@ def learn_by(search: Search, data: Dataset, settings: Settings, space: Space | N
     score = local_score(data, settings, space)
     found = search(score, space, settings)
     arcs = [(names[parent], names[child]) for child, parents in enumerate(found.parents) for parent in parents]
-    details = {"shifts": named_shifts(data, score.shifts(found.parents))}
+    details: dict[str, Any] = {"shifts": named_shifts(data, score.shifts(found.parents))}
+    if unsettled := score.unsettled(found.parents):
+        details["unsettled"] = [[names[parent], names[child]] for parent, child in unsettled]
     return Graph.of(
         "dag", names, arcs, targets=data.targets, log_score=found.log_score, notes=tuple(score.notes), details=details
     )

@@ -146,6 +146,19 @@ def test_what_makes_people_comply_is_not_an_effect_of_the_treatment():
     assert claims(found, "X", "Y") >= 18
 
 
+def test_a_single_arm_in_another_population_orients_nothing():
+    def make(rng):
+        tried = np.arange(6000) >= 4000
+        x = np.where(tried, 1, coins(rng, 0.4, 6000))
+        return pd.DataFrame(
+            {"X": x, "Y": coins(rng, 0.2 + 0.3 * x + 0.25 * tried), "manipulated": np.where(tried, "X", "")}
+        )
+
+    found = results(make, seeds=10)
+    assert all(graph.edges == (("X", "Y", "--"),) for _, graph in found)
+    assert claims(found, "Y", "X") == 0
+
+
 def test_unknown_targets_are_found_and_orient_their_edges():
     rng, drug = np.random.default_rng(0), np.arange(4000) >= 2000
     a = coins(rng, 0.5, 4000)

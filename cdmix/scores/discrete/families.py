@@ -84,11 +84,11 @@ def _with_additive(families: Families, child: int, parents: Ints, table: float) 
     optional = families.intercepts[child, 1] == -math.inf
     score = additive_score(tables, regression, child, parents, sources, table - weight if optional else -math.inf)
     if optional or score == -math.inf:
-        return max(table, score + weight)
+        return max(table, score + float(weight))
     # The intercepts stay, and a table adds only what it gains over the same effects without them.
     base = families.masks[0, start[child, BASE] : start[child, BASE] + 1]
     pooled = additive_score(tables, regression, child, parents, base, -math.inf)
-    return score + weight + (max(table - pooled, 0.0) if pooled > -math.inf else 0.0)
+    return score + float(weight) + (max(table - pooled, 0.0) if pooled > -math.inf else 0.0)
 
 
 @inner

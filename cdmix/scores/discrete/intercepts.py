@@ -32,18 +32,31 @@ def batch_intercepts(data: Dataset, formula: Formula, child: int, natural: Mask,
     """
     if batches.max(initial=0) + 1 < _FEWEST_BATCHES:
         return None
-    sources = [natural & (batches == batch) for batch in np.unique(batches[natural])]
-    counts = np.array(sources, dtype=np.int64).reshape(-1, len(natural)) @ regime_family_counts(data, child, ())[:, 0]
-    pooled = counts.sum(axis=0)
-    gain, chance = (
-        log_likelihood(counts) - log_likelihood(pooled),
-        (len(sources) - 1) * (np.count_nonzero(pooled) - 1) / 2,
-    )
-    if len(sources) < _FEWEST_BATCHES or gain <= chance:
+    counts = regime_family_counts(data, child, ())[natural, 0]
+    # Only batches of one condition can show that. The differences between conditions may be effects.
+    conditions: dict[object, int] = {}
+    alike = np.array([conditions.setdefault(regime._replace(batch=""), len(conditions)) for regime in data.regimes])
+    gain, price = _spread(counts, _summed(counts, alike[natural]))
+    if gain <= price + math.log(len(data.variables) + 1):
         return None
-    log_weight = -chance * (1 + math.log(gain / chance)) - math.log(len(data.variables) + 1)
-    alone = marginal_score(formula, pooled.tolist()) + gain + log_weight
-    return Intercepts(sources, log_weight, alone) if gain + log_weight > 0 else None
+    pooled = counts.sum(axis=0, keepdims=True)
+    gain, price = _spread(_summed(counts, batches[natural]), pooled)
+    sources = [natural & (batches == batch) for batch in np.unique(batches[natural])]
+    return Intercepts(sources, -price, marginal_score(formula, pooled[0].tolist()) + gain - price)
+
+
+def _summed(counts: Ints, groups: Ints) -> Ints:
+    places = np.unique(groups, return_inverse=True)[1]
+    sums = np.zeros((places.max(initial=0) + 1, counts.shape[1]), np.int64)
+    np.add.at(sums, places, counts)
+    return sums
+
+
+def _spread(fine: Ints, coarse: Ints) -> tuple[float, float]:
+    """The log likelihood that the finer rows gain, and its price if their spread is estimated from them."""
+    gain = log_likelihood(fine) - log_likelihood(coarse)
+    chance = (len(fine) - len(coarse)) * (int(np.count_nonzero(coarse.sum(axis=0))) - 1) / 2
+    return gain, chance * (1 + math.log(gain / chance)) if gain > chance > 0 else gain
 
 
 def shift_intercepts(

@@ -87,6 +87,22 @@ class DiscreteScore(TableScore):
         doubted = self.suspects.marked.any(axis=1, keepdims=True) | self.suspects.trusted.any()
         return shifts_given(self.data, self.natural & doubted, dag)
 
+    def unsettled(self, dag: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+        """An experiment that sets a single value says nothing of its effect on a variable that it also shifts."""
+        if not self.suspects.marked.any():
+            return []
+        shifted, set_in, varied = np.zeros_like(self.natural), self.data.set_in, np.zeros_like(self.natural)
+        for place in shifts_given(self.data, self.natural & self.suspects.marked.any(axis=1, keepdims=True), dag):
+            shifted[place] = not self.suspects.trusted[place[1]]
+        for each in self.manipulations:
+            varied[each.target, each.regime] = True
+
+        def shown(target: int, other: int) -> bool:
+            return bool((set_in[target] & self.natural[other] & (varied[target] | ~shifted[other])).any())
+
+        arcs = ((a, b) for b, parents in enumerate(dag) for a in parents if (set_in[a] != set_in[b]).any())
+        return [(a, b) for a, b in arcs if not (shown(a, b) or shown(b, a))]
+
     def all_likelihoods(self, most_parents: int, threads: int, progress: Progress) -> Floats:
         from cdmix.scores.subset_walk import family_scores, joint_scores
 

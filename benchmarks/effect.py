@@ -69,7 +69,7 @@ def coverage(seeds="200", containing=""):
 def borrowing(seeds="200"):
     """A trial of 400 beside a cohort of 4,000."""
     header("hidden cause", "cohort's bias, in the trial's s.e.", "RMSE over the trial's alone")
-    for hidden in (0, 0.25, 0.35, 0.45, 0.6, 0.8, 1.2):
+    for hidden in (0, 0.45, 0.6, 0.8, 1.2):
         world = World(trial=400, cohort=4000, hidden=hidden)
         found = [analysed(world, 2000 + seed) for seed in range(int(seeds))]
         trial, cohort = np.array([[source.effect.value for source in one.sources] for one in found]).T

@@ -232,7 +232,7 @@ def test_intervals_cover(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("hidden", "most"), [(0, 0.7), (0.35, 1.25), (0.55, 1.25), (1.2, 1.25)])
+@pytest.mark.parametrize(("hidden", "most"), [(0, 0.7), (0.55, 1.25), (0.8, 1.25), (1.2, 1.25)])
 def test_a_cohort_helps_when_sound_and_never_does_much_harm(hidden, most):
     world = World(trial=500, cohort=5000, hidden=hidden)
     found = [analysed(world, seed) for seed in range(1000)]

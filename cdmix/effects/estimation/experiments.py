@@ -130,8 +130,8 @@ def with_soft(analysis: Analysis, effect: Effect) -> Effect:
     if as_set.complete and effect.difference and effect.basis == "adjustment":
         other = analysis.source(f"if {x} was set as recorded", analysis.cases.doubtful, [(1, as_set)])
         theirs = figures_of(analysis.data, analysis.contrast, [(1, as_set)]).arms
-        arms = {setting: arm.spanning([theirs[setting]]) for setting, arm in effect.arms.items()}
-        effect = replace(effect, difference=effect.difference.spanning([other.effect]), arms=arms, ratio=None)
+        wider = {setting: arm.spanning([theirs[setting]]) for setting, arm in effect.arms.items()}
+        effect = replace(effect, difference=effect.difference.spanning([other.effect]), arms=wider, ratio=None)
         effect = replace(effect, identified=False, sources=(*effect.sources, other))
         notes.append("The interval allows that they were a trial on another population. If so, say it with `batch=`.")
     return replace(effect, soft=tuple(rows), notes=(*notes, *effect.notes))

@@ -71,6 +71,13 @@ def test_an_arrow_that_a_hidden_cause_explains_is_a_false_cause(tmp_path, monkey
     assert run.table("shd_dag", "fork.csv", "guess:naive", flaws="hidden 1").loc[0, 0] == 1
 
 
+def test_the_papers_model_learns_from_the_complete_cases_however_few(tmp_path):
+    run = cdmix.run(GRID | {"model": "paper", "n": 2000, "flaws": {"gaps": [0.2, 0.9]}}, out=tmp_path, jobs=1)
+    some, none = run.replicates["adjacency_recall"]
+    assert some > 0.5
+    assert none == 0
+
+
 def test_a_random_linear_network_is_learned_and_repeats_whatever_the_jobs(tmp_path):
     flaws = [{"soft": [0, 0.2]}, {"hidden": 1, "shifts": 1}]
     config = {"networks": "linear-n8-d2-s1", "methods": "tabu", "m": 1600, "n": 1000, "replicates": 2, "flaws": flaws}

@@ -91,6 +91,10 @@ def joined(first: Dataset, second: Dataset) -> Dataset:
     )
 
 
+def complete_cases(data: Dataset) -> Dataset:
+    return data.take(~np.any(list(data.gaps.values()), axis=0)) if data.gaps else data
+
+
 def _hidden(network: AnyNetwork, count: int, kept: Sequence[str], rng: np.random.Generator) -> list[str]:
     """Common causes go first, since to hide another variable breaks no assumption."""
     if count and isinstance(network, LinearNetwork) and network.loops:

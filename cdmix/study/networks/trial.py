@@ -13,7 +13,7 @@ from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name
 from cdmix.study.nesting import grid_data
-from cdmix.study.networks.cases import AnyNetwork, Population, joined
+from cdmix.study.networks.cases import AnyNetwork, Population, complete_cases, joined
 from cdmix.study.networks.choices import LEARNERS, POLICIES, Choice
 from cdmix.study.networks.config import Flaws, NetworksConfig
 from cdmix.study.networks.measures import Judge, Verdict
@@ -64,7 +64,11 @@ class Trial:
             return self.method.loaded()
         name, own, _ = self.method
         shared = {key: getattr(self.config, key) for key in ("model", "ess", "alpha") if key in LEARNERS[name]}
-        return partial(posterior if name == "posterior" else partial(learn, method=name), jobs=1, **shared | own)
+        settings = shared | own
+        method = partial(posterior if name == "posterior" else partial(learn, method=name), jobs=1, **settings)
+        if settings["model"] == "paper":  # Left to itself, it would refuse to lose most of the cases.
+            return lambda data, seed: method(complete_cases(data), seed=seed)
+        return method
 
     def _loaded_policy(self, policy: Choice | UserFunction) -> Caller:
         if isinstance(policy, UserFunction):

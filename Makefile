@@ -5,7 +5,7 @@ BENCH ?= study reading learn measurements pc independence fci loops local poster
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: study test check check-study check-install check-lowest results bench
+.PHONY: study test test-slow check check-study check-install check-lowest results bench
 
 study: $(READY)
 	$(BIN)/cdmix run configs/alarm.yaml --out "$(OUT)"
@@ -13,6 +13,9 @@ study: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest
+
+test-slow: $(READY)
+	$(BIN)/pytest -m slow
 
 check: $(READY)
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from cdmix.runtime.arrays import Floats
+from cdmix.scores.gaussian.shifts import IDLE
 
 _RIDGE = 1e-9
 
@@ -17,7 +18,7 @@ def as_target(scatter: Floats, old: Floats, given: int, cases: int) -> Floats:
     """The log odds of the best fit against having no parents. The manipulation may have left the old slopes at work."""
     slopes = np.linalg.solve(old[:given, :given], old[:given, given:])
     residuals = np.vstack([-slopes, np.eye(len(old) - given)])
-    best = np.maximum(_fit(residuals.T @ scatter @ residuals, 0, cases), own_fit(scatter, given, cases))
+    best = np.maximum(_fit(residuals.T @ scatter @ residuals, 0, cases) - IDLE, own_fit(scatter, given, cases))
     return np.asarray(best - _fit(scatter[..., given:, given:], 0, cases))
 
 

@@ -19,6 +19,7 @@ from cdmix.runtime.jit import inner
 # or it is left out, being too small or too uniform to say anything.
 COMMON, OWN_VARIANCE, CUT, OWN_SLOPES, LEFT_OUT = range(5)
 NEVER = 1e300
+IDLE = math.log(49)  # The log odds against a manipulation that neither moves its target nor cuts its causes.
 
 
 class Design(NamedTuple):
@@ -26,6 +27,7 @@ class Design(NamedTuple):
 
     target: Mask  # By [variable, regime].
     silent: Mask  # Likewise: a target whose cases cannot tell how it follows its parents.
+    unmoved: Mask  # Likewise: a target whose mean is as it is elsewhere, as when it is randomised about that.
     surprise: Floats  # By regime: the log odds against a variable's differing there, if it is not a target.
     unsteadiness: Floats  # By variable: how much more its variance varies by chance than a normal variable's.
     alone: Mask  # By regime: whether it has a group to itself.
@@ -41,14 +43,27 @@ class Design(NamedTuple):
         surprise += observed * (0.499 * np.log(moments.cases.max(initial=1) / moments.cases) + 0.01)
         silent = target & ((moments.cases < FEWEST_FOR_A_VARIANCE) | ~data.set_in[:, moments.regime])
         silent, unsteadiness = np.ascontiguousarray(silent), np.full(len(target), NEVER)
+        unmoved = np.zeros_like(target)
         for variable, name in enumerate(data.variables):
             own = moments.deviations[start[variable] : start[variable + 1]]
             for regime in np.flatnonzero(target[variable]):
                 rows = own[:, moments.row_start[regime] : moments.row_start[regime + 1]]
                 silent[variable, regime] |= (rows**2).sum() < 1e-9 * moments.cases[regime]
+                unmoved[variable, regime] = _unmoved(
+                    moments, slice(*start[variable : variable + 2]), regime, ~target[variable]
+                )
             if name in data.values and len(moments.products) > 1 and not _mostly_one_value(data, name):
                 unsteadiness[variable] = _unsteadiness(own[0], moments)
-        return cls(target, silent, surprise, unsteadiness, np.bincount(moments.group)[moments.group] == 1)
+        return cls(target, silent, unmoved, surprise, unsteadiness, np.bincount(moments.group)[moments.group] == 1)
+
+
+def _unmoved(moments: Moments, columns: slice, regime: int, natural: Mask) -> bool:
+    """Whether the means are within three standard errors of those in the natural regimes."""
+    if not natural.any():
+        return False
+    others, means = moments.cases * natural, moments.means[columns]
+    gaps = means[:, regime] - means @ others / others.sum()
+    return bool((gaps**2 < 9 * (1 / moments.cases[regime] + 1 / others.sum())).all())
 
 
 def _mostly_one_value(data: Dataset, name: str) -> bool:
@@ -106,6 +121,8 @@ def divide(parts: Parts, moments: Moments, design: Design, child: int) -> None:
         if regime >= 0 and design.target[child, regime]:
             parts.first_state[part] = LEFT_OUT if design.silent[child, regime] else CUT
             price[OWN_VARIANCE] = price[CUT] = price[OWN_SLOPES] = parameter
+            if design.unmoved[child, regime]:
+                price[CUT] = -IDLE
         elif parts.cases[part] == 0:
             parts.first_state[part] = LEFT_OUT
         elif unsteadiness < NEVER and parts.cases[part] >= FEWEST_FOR_A_VARIANCE:

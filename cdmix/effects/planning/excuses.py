@@ -25,7 +25,7 @@ def as_target(scatter: Floats, old: Floats, given: int, cases: int) -> Floats:
 def own_fit(scatter: Floats, given: int, cases: int) -> Floats:
     """The log likelihood with no parents, or with slopes of its own less their price, whichever is greater."""
     price = given * (scatter.shape[-1] - given) * math.log(cases) / 2
-    return np.maximum(_fit(scatter[..., given:, given:], 0, cases), _fit(scatter, given, cases) - price)
+    return np.asarray(np.maximum(_fit(scatter[..., given:, given:], 0, cases), _fit(scatter, given, cases) - price))
 
 
 def _fit(scatter: Floats, given: int, cases: int) -> Floats:

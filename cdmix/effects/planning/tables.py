@@ -45,7 +45,7 @@ class TableSimulator:
             cells = math.prod(self._sizes[member] for member in (child, *parents))
             weights = cases.natural_weights([doubt.variables[child]])
             counts = np.bincount(self._cell(0, codes, (*parents, child)), weights, cells)
-            self._counts.append(counts.reshape(-1, self._sizes[child]) + cases.ess / cells)
+            self._counts.append(np.asarray(counts + cases.ess / cells, float).reshape(-1, self._sizes[child]))
         weights = cases.usual_weights([doubt.variables[variable] for variable in doubt.given])
         if not weights.any():  # With no cases, any states may come together.
             codes = np.random.default_rng(0).integers(self._sizes, size=(1000, len(codes)), dtype=np.uint8).T

@@ -46,7 +46,7 @@ class Design(NamedTuple):
         unmoved = np.zeros_like(target)
         for variable, name in enumerate(data.variables):
             own = moments.deviations[start[variable] : start[variable + 1]]
-            for regime in np.flatnonzero(target[variable]):
+            for regime in np.flatnonzero(target[variable]).tolist():
                 rows = own[:, moments.row_start[regime] : moments.row_start[regime + 1]]
                 silent[variable, regime] |= (rows**2).sum() < 1e-9 * moments.cases[regime]
                 unmoved[variable, regime] = _unmoved(

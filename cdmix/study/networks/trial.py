@@ -65,7 +65,8 @@ class Trial:
         name, own, _ = self.method
         shared = {key: getattr(self.config, key) for key in ("model", "ess", "alpha") if key in LEARNERS[name]}
         settings = shared | own
-        method = partial(posterior if name == "posterior" else partial(learn, method=name), jobs=1, **settings)
+        function: Callable[..., Any] = posterior if name == "posterior" else partial(learn, method=name)
+        method = partial(function, jobs=1, **settings)
         if settings["model"] == "paper":  # Left to itself, it would refuse to lose most of the cases.
             return lambda data, seed: method(complete_cases(data), seed=seed)
         return method

@@ -97,6 +97,22 @@ def test_the_cases_needed_do_settle_the_doubt():
     assert settled(needed) >= 0.7 > settled(needed // 4)
 
 
+@pytest.mark.parametrize("target", ["A", "B"])
+def test_randomising_a_measurement_about_its_mean_settles_its_edge_as_planned(target):
+    """At the cause, the new cases look just like the old, and could pass for a manipulation that failed."""
+
+    def cases(count, rng, manipulated=""):
+        a = rng.normal(size=count)
+        b = rng.normal(0, 1.28, count) if manipulated == "B" else rng.normal(0.8 * a)
+        return pd.DataFrame({"A": a, "B": b, "manipulated": manipulated})
+
+    rng = np.random.default_rng(0)
+    needed = cdmix.plan(cases(2000, rng), candidates=target).rows[0].settles["A", "B"]
+    trials = (cdmix.read(pd.concat([cases(2000, rng), cases(needed, rng, target)])) for _ in range(20))
+    assert needed <= 100
+    assert np.mean([default_probabilities(data)[adjacencies(2)[:, 0, 1]].sum() >= 0.95 for data in trials]) >= 0.6
+
+
 def test_a_relation_ignores_other_doubts():
     data = copies("A>B B>C X>Y").sample(2000)
     plan = cdmix.plan(data, x="y", y="X", quick=True)

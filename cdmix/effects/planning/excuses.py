@@ -14,12 +14,18 @@ from cdmix.scores.gaussian.shifts import IDLE
 _RIDGE = 1e-9
 
 
-def as_target(scatter: Floats, old: Floats, given: int, cases: int) -> Floats:
-    """The log odds of the best fit against having no parents. The manipulation may have left the old slopes at work."""
-    slopes = np.linalg.solve(old[:given, :given], old[:given, given:])
-    residuals = np.vstack([-slopes, np.eye(len(old) - given)])
-    best = np.maximum(_fit(residuals.T @ scatter @ residuals, 0, cases) - IDLE, own_fit(scatter, given, cases))
-    return np.asarray(best - _fit(scatter[..., given:, given:], 0, cases))
+def as_target(scatter: Floats, usual: Floats, given: int, cases: int) -> Floats:
+    """The log odds of the best fit against having no parents. The manipulation may have left the parents at work.
+
+    `usual` is the covariance of the same columns where the child was left alone.
+    """
+    slopes = np.linalg.solve(usual[:given, :given], usual[:given, given:])
+    residuals = np.vstack([-slopes, np.eye(len(usual) - given)])
+    noise, squares = residuals.T @ usual @ residuals, residuals.T @ scatter @ residuals
+    misfit = (np.linalg.inv(noise) * squares).sum(axis=(-2, -1))
+    as_usual = -(cases * np.linalg.slogdet(2 * noise)[1] + misfit) / 2
+    uncut = np.maximum(as_usual, own_fit(scatter, given, cases))
+    return np.asarray(np.maximum(uncut - IDLE - _fit(scatter[..., given:, given:], 0, cases), 0))
 
 
 def own_fit(scatter: Floats, given: int, cases: int) -> Floats:

@@ -52,7 +52,7 @@ class LinearSimulator:
             terms = _log_marginal(old + new, freedom + cases, len(given)) - _log_marginal(old, freedom, len(given))
             terms[:, is_set] = 0
             if self._excuses and cases >= FEWEST_FOR_A_VARIANCE + len(members):
-                terms[:, is_set] = as_target(new[:, is_set], old, len(given), cases)
+                terms[:, is_set] = as_target(new[:, is_set], old / freedom, len(given), cases)
                 may_differ = targets.any(axis=1) & ~is_set & (child in self._measured)
                 excused = own_fit(new[:, may_differ], len(given), cases) - self._surprise - math.log(cases) / 2
                 terms[:, may_differ] = np.maximum(terms[:, may_differ], excused)

@@ -27,7 +27,8 @@ def score_apart(fit: Regression, parts: Parts, part: int, size: int, earlier: in
         variance += factor[used, j] ** 2
     fit.apart[part] = -cases / 2 * math.log(variance) - price[CUT]
     if sloped:
-        own = -cases * math.log(factor[used, used]) - price[CUT] - (last - earlier) * price[OWN_SLOPES]
+        # A negative price is a reward for being cut, which slopes forfeit.
+        own = -cases * math.log(factor[used, used]) - max(price[CUT], 0.0) - (last - earlier) * price[OWN_SLOPES]
         if own > fit.apart[part]:
             fit.apart[part], fit.way[part] = own, OWN_SLOPES
 

@@ -15,6 +15,8 @@ from tests.places import CDMIX, ROOT, contents
 LEARNERS = """
 from pathlib import Path
 
+import numpy as np
+
 import cdmix
 
 Path(__file__).with_name("imported").touch()
@@ -26,6 +28,7 @@ def oracle(data, leave_out=0):
 
 
 def climb(data, seed):
+    np.random.RandomState(seed)  # As scikit-learn would. It refuses a seed of over 32 bits.
     return cdmix.learn(data, method="hc", seed=seed, jobs=1).to_json()
 
 
@@ -106,7 +109,7 @@ def test_a_learner_that_raises_loses_only_those_data_sets(study):
     }
     printed = cdmix.tables(study.folder)
     assert "mine:fragile failed on 3 of 12 data sets" in printed
-    assert "ValueError: =<b>too few$_$ (mine.py, line 20)" in printed
+    assert "ValueError: =<b>too few$_$ (mine.py, line 23)" in printed
     assert "it returned None" in printed
 
 

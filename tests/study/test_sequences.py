@@ -64,6 +64,12 @@ def test_plan_goes_for_the_cause_that_orients_most(tmp_path):
     assert after <= 1
 
 
+def test_plan_under_the_papers_model_chooses_from_the_complete_cases(tmp_path):
+    changes = {"networks": "asia", "model": "paper", "flaws": {"gaps": 0.2}, "m": 200, "replicates": 1}
+    run = cdmix.run(STUDY | changes | {"policies": {"plan": {"quick": True}}}, out=tmp_path, jobs=1)
+    assert run.failures.empty
+
+
 def test_a_policy_that_fails_keeps_its_earlier_results(study):
     assert list(study.table("shd", "sachs", "tabu", policy="ways:tiring").loc[2000].isna()) == [False, False, True]
     assert set(study.failures["policy"]) == {"ways:tiring"}

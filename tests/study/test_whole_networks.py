@@ -11,7 +11,8 @@ from cdmix.api.learn_methods import METHODS
 from cdmix.study.report.networks import distances
 from tests.places import ROOT, contents
 
-STUDY = {"networks": ["sachs", "insurance"], "methods": list(METHODS), "m": [0, 1100], "n": [0, 1000], "replicates": 2}
+ACYCLIC = [name for name, method in METHODS.items() if not method.loops]
+STUDY = {"networks": ["sachs", "insurance"], "methods": ACYCLIC, "m": [0, 1100], "n": [0, 1000], "replicates": 2}
 
 
 class Stop(Exception):
@@ -39,18 +40,28 @@ def test_experiments_orient_what_observation_cannot(study):
 def test_every_method_learns_from_the_same_cases(study):
     # On so few variables the default is the exact search.
     assert (study.means["shd", "sachs", "auto"] == study.means["shd", "sachs", "exact"]).all()
-    assert study.record.methods == {"sachs": list(METHODS), "insurance": [m for m in METHODS if m != "exact"]}
+    assert study.record.methods == {"sachs": ACYCLIC, "insurance": [m for m in ACYCLIC if m != "exact"]}
     assert np.isfinite([*study.means.values(), *study.standard_errors.values()]).all()
 
 
-def test_a_stopped_study_carries_on_with_more_jobs_to_the_same_bytes(study, tmp_path):
+def test_only_a_method_that_allows_loops_finds_them_all(tmp_path):
+    config = {"networks": "cyclic-n5-d2-s1", "methods": ["cyclic", "ccd", "auto"], "m": 10_000, "n": 2000}
+    run = cdmix.run(config, out=tmp_path, jobs=1)
+    assert run.failures.empty
+    distance = run.replicates.set_index("method")["shd_dag"]
+    assert distance["cyclic"] == 0 < distance["auto"]
+
+
+def test_a_stopped_study_carries_on_with_more_jobs_to_the_same_bytes(tmp_path):
     def stop(done, total):
         if done == 3:
             raise Stop
 
+    config = STUDY | {"networks": "sachs"}
     with pytest.raises(Stop):
-        cdmix.run(STUDY, out=tmp_path, jobs=1, progress=stop)
-    assert contents(cdmix.run(STUDY, out=tmp_path, jobs=2).folder) == contents(study.folder)
+        cdmix.run(config, out=tmp_path / "stopped", jobs=1, progress=stop)
+    unbroken = cdmix.run(config, out=tmp_path / "unbroken", jobs=1)
+    assert contents(cdmix.run(config, out=tmp_path / "stopped", jobs=2).folder) == contents(unbroken.folder)
 
 
 def test_tables_and_the_report_take_both_kinds_of_study_together(study, tmp_path):

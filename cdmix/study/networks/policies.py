@@ -8,11 +8,12 @@ import numpy as np
 from cdmix.api.plan import plan
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
+from cdmix.study.networks.cases import complete_cases
 
 
 def follow_plan(data: Dataset, *, candidates: list[str], cases: int, seed: int, **settings: Any) -> list[str]:
-    best = plan(data, candidates=candidates, cases=cases, seed=seed, jobs=1, **settings).experiments["targets"].iloc[0]
-    return [best] if best else []
+    usable = complete_cases(data) if settings["model"] == "paper" else data
+    return list(plan(usable, candidates=candidates, cases=cases, seed=seed, jobs=1, **settings).rows[0].targets)
 
 
 def at_random(data: Dataset, *, candidates: list[str], seed: int) -> list[str]:

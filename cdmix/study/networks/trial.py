@@ -18,7 +18,7 @@ from cdmix.study.networks.choices import LEARNERS, POLICIES, Choice
 from cdmix.study.networks.config import Flaws, NetworksConfig
 from cdmix.study.networks.measures import Judge, Verdict
 from cdmix.study.networks.policies import OWN_POLICIES
-from cdmix.study.networks.user_code import FAILURES, Caller, UserFunction, described
+from cdmix.study.networks.user_code import FAILURES, SEEDS, Caller, UserFunction, described
 from cdmix.study.seeds import generator
 
 # The keywords that a user's function gets, if it names them.
@@ -61,7 +61,8 @@ class Trial:
 
     def _learner(self) -> Callable[..., Any]:
         if isinstance(self.method, UserFunction):
-            return self.method.loaded()
+            users = self.method.loaded()
+            return lambda data, seed: users(data, seed=seed % SEEDS)
         name, own, _ = self.method
         shared = {key: getattr(self.config, key) for key in ("model", "ess", "alpha") if key in LEARNERS[name]}
         settings = shared | own
@@ -98,7 +99,7 @@ class Trial:
                 return
             try:
                 seed, graph = _seed(population.seed, "policy", spent), None if isinstance(found, str) else found.graph
-                answer = policy(data, seed=seed, graph=graph, candidates=list(candidates), cases=step)
+                answer = policy(data, seed=seed % SEEDS, graph=graph, candidates=list(candidates), cases=step)
                 targets = _targets(answer, candidates)
                 cases = population.draw([(targets, step)], _seed(population.seed, times[targets], *targets))
             except FAILURES as error:

@@ -17,6 +17,7 @@ from cdmix.runtime.errors import InputError, RunError, suggestion
 from cdmix.study.networks.choices import Choice
 
 FAILURES = (Exception, SystemExit)
+SEEDS = 2**31  # scikit-learn, R and `numpy.random.seed` refuse larger ones.
 
 _LOADING = threading.RLock()  # The threads of a cluster's worker share their modules.
 

@@ -7,12 +7,14 @@ other ways to choose.
 import random
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 from parts import header, row, run
+from scipy.stats import sem
 from timing import CDMIX, process_cost
 
 import cdmix
@@ -21,6 +23,7 @@ from tests.reference.planning import default_probabilities, direct_gain, fewest_
 from tests.reference.posterior import dag_probabilities
 
 OBSERVED, BATCH = 5000, 200
+FIRST_SEED = 10  # Lower ones were looked at while `plan` was built.
 NETWORKS = "child", "insurance", "alarm", "chordal", "chordal-linear"
 
 
@@ -69,7 +72,7 @@ def linear_network(rng: random.Random, dag: cdmix.Graph) -> cdmix.LinearNetwork:
 
 
 def planned(data: cdmix.Dataset, graph: cdmix.Graph, rng: random.Random) -> tuple[str, ...]:
-    return cdmix.plan(data, cases=BATCH, quick=True, seed=rng.getrandbits(32)).rows[0].targets
+    return cdmix.plan(data, cases=BATCH, quick=True, seed=rng.getrandbits(32), jobs=1).rows[0].targets
 
 
 def any_target(data: cdmix.Dataset, graph: cdmix.Graph, rng: random.Random) -> tuple[str, ...]:
@@ -83,29 +86,32 @@ def unoriented_end(data: cdmix.Dataset, graph: cdmix.Graph, rng: random.Random) 
     return (rng.choice(ends),) if ends else any_target(data, graph, rng)
 
 
-def following(seeds: str = "5", *names: str) -> None:
-    """The experiments that each policy needs for two goals. It is stopped at one for each variable.
+POLICIES = {"`plan`": planned, "ends": unoriented_end, "random": any_target}
 
-    The first goal is the distance from the true DAG that randomising every variable once would reach, give or take a
-    tenth of the way. The second is to orient rightly every edge that was found and that observing cannot orient.
+
+def following(seeds: str = "5", *names: str) -> None:
+    """The experiments that each policy needs for three goals. It is stopped at one for each variable.
+
+    Randomising every variable once brings the graph some way towards the true DAG. Two goals are to come half of that
+    way, and nine tenths. The third is to orient rightly every edge that was found and that observing cannot orient.
     """
-    goals = (
-        f"{goal}: {policy}" for goal in ("to the distance", "to orient") for policy in ("`plan`", "ends", "random")
-    )
-    header("network", "seed", "distance at first", "goal", *goals, "fewest")
+    needs = [f"{goal}: {policy}" for goal in ("half", "nine tenths", "orient") for policy in POLICIES]
+    header("network", "seed", "distance at first", "at last", *needs, "fewest", "fewest for the edges found")
     figures: dict[str, list] = {name: [] for name in names or NETWORKS}
-    for seed, name in product(range(int(seeds)), figures):
+    for seed, name in product(range(FIRST_SEED, FIRST_SEED + int(seeds)), figures):
         network, dag = network_of(name, seed)
         every = [((variable,), BATCH) for variable in dag.variables]
-        start, end = (distance(dag, learned(network, made, seed)[1]) for made in ([], every))
-        goal = end + max(start - end, 0) // 10
-        needed = np.array(
-            [follow(policy, network, dag, goal, seed) for policy in (planned, unoriented_end, any_target)]
-        )
-        figures[name].append([start, goal, *needed.T.ravel(), fewest_experiments(dag)])
+        first, last = (learned(network, made, seed)[1] for made in ([], every))
+        start, end = distance(dag, first), distance(dag, last)
+        goals = [end + max(start - end, 0) // parts for parts in (2, 10)]
+        needed = np.array([follow(policy, network, dag, goals, seed) for policy in POLICIES.values()])
+        joined = {frozenset(edge[:2]) for edge in first.edges}
+        found = replace(dag, edges=tuple(edge for edge in dag.edges if frozenset(edge[:2]) in joined))
+        figures[name].append([start, end, *needed.T.ravel(), *map(fewest_experiments, (dag, found))])
         row(name, seed, *figures[name][-1])
     for name, rows in figures.items():
         row(name, "mean", *(f"{mean:.1f}" for mean in np.mean(rows, axis=0)))
+        row(name, "standard error", *(f"{error:.1f}" for error in sem(rows)))
 
 
 def network_of(name: str, seed: int):
@@ -126,14 +132,14 @@ def distance(dag: cdmix.Graph, graph: cdmix.Graph) -> int:
     return len({frozenset(edge[:2]) for edge in set(dag.edges) ^ set(graph.edges)})
 
 
-def follow(policy, network, dag: cdmix.Graph, goal: int, seed: int) -> list[int]:
+def follow(policy, network, dag: cdmix.Graph, goals: list[int], seed: int) -> list[int]:
     loose = {frozenset(edge[:2]) for edge in cdmix.equivalence_class(dag).edges if edge.type == "--"}
     rng, made, most = random.Random(seed), [], len(dag.variables)
-    needed = [most, most]
+    needed = [most] * (len(goals) + 1)
     while max(needed) == most > len(made):
         data, graph = learned(network, made, seed)
         oriented = all(edge in dag.edges for edge in graph.edges if frozenset(edge[:2]) in loose)
-        met = distance(dag, graph) <= goal, oriented
+        met = *(distance(dag, graph) <= goal for goal in goals), oriented
         needed = [min(count, len(made)) if done else count for count, done in zip(needed, met, strict=True)]
         if max(needed) == most:
             made.append((policy(data, graph, rng), BATCH))

@@ -9,6 +9,7 @@ from cdmix.runtime.version import __version__ as __version__
 if TYPE_CHECKING:
     from cdmix.api.compare import compare as compare
     from cdmix.api.effect import effect as effect
+    from cdmix.api.equivalence import equivalence_class as equivalence_class
     from cdmix.api.learn import learn as learn
     from cdmix.api.local import local as local
     from cdmix.api.pair import pair as pair
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from cdmix.api.score import score as score
     from cdmix.api.simulate import simulate as simulate
     from cdmix.data.dataset import Dataset as Dataset
-    from cdmix.graphs.equivalence import equivalence_class as equivalence_class
     from cdmix.graphs.graph import Graph as Graph
     from cdmix.graphs.knowledge import Knowledge as Knowledge
     from cdmix.io.data import read as read
@@ -47,7 +47,7 @@ _HOMES = {
     "Run": "study.runs",
     "compare": "api.compare",
     "effect": "api.effect",
-    "equivalence_class": "graphs.equivalence",
+    "equivalence_class": "api.equivalence",
     "inspect": "io.data.inspection",
     "learn": "api.learn",
     "load_network": "io.networks",

@@ -22,11 +22,27 @@ def compare(
     knowledge: KnowledgeSource = None,
     classes: bool = False,
 ) -> Comparison:
-    """Compare a class with the truth's class under the same manipulations, and a DAG with the true DAG.
+    """Count the edges in which an estimated graph differs from the true one.
 
-    `targets` are the sets manipulated, with () for observed cases, and replace those that the estimate records.
-    `knowledge` is what the search was given. `classes` compares two DAGs by their classes. Graphs with loops are
-    compared arc by arc. An estimate that ranks arcs, such as a posterior, also gets its `average_precision`.
+    A class is compared with the truth's class under the same manipulations, and a DAG with the true DAG. Graphs with
+    loops are compared arc by arc.
+
+    Args:
+        truth: Anything that `read_graph` takes.
+        estimate: Likewise, such as the result of `learn` or `posterior`.
+        targets: The sets manipulated, with () for observed cases. They replace those that the estimate records.
+        knowledge: What the search was given, since it orients the truth's class too.
+        classes: Compare two DAGs by their classes.
+
+    Returns:
+        `shd`, the structural Hamming distance, and the `missing`, `extra` and `misoriented` edges that it counts. Also
+        `adjacency_precision`, `adjacency_recall`, `arrowhead_precision`, `arrowhead_recall` and, if the estimate ranks
+        arcs, `average_precision`.
+
+    Example:
+        >>> found = cdmix.compare([("A", "B"), ("B", "C")], [("B", "A")])
+        >>> found.shd, [str(edge) for edge in found.missing]
+        (2, ['B -> C'])
     """
     true, guess, known = read_graph(truth), read_graph(estimate), read_knowledge(knowledge)
     with within(source_name(estimate)):

@@ -49,9 +49,36 @@ def learn(
     progress: Progress = no_progress,
     **options: Any,
 ) -> Graph:
-    """Learn a causal graph. An edge that the data cannot orient is `--`, unless `dag` asks for one member of the class.
+    """Learn a causal graph from observed and experimental cases.
 
-    docs/learn.md says which settings each method takes. Further keywords go to `read`.
+    Args:
+        data: A path, several paths, a DataFrame, an AnnData or a `Dataset`.
+        method: "auto", "hc", "tabu" and "exact" search for the highest score, "pc" tests for independence, and "mmhc"
+            does both. "fci" and "lcd" allow hidden causes, and "ccd" and "cyclic" allow loops. A setting that the
+            method would ignore is refused.
+        model: "default", or "paper" for Cooper and Yoo's: manipulations always work, and there is one population.
+        structure_prior: "sparse" or "uniform". By default sparse, or uniform in the paper's model.
+        dag: Give one DAG from the class, instead of the class.
+        knowledge: Required arcs, forbidden arcs and tiers, as a file, a dict or a `Knowledge`.
+        max_parents: The most parents that a variable may have.
+        ess: The prior's equivalent sample size, for methods with a score. By default 1.
+        alpha: The level of the independence tests. By default 0.01.
+        max_conditioning: The most variables that a test may condition on.
+        restarts: Further climbs, for "hc", "tabu" and "mmhc". By default none.
+        effort: A multiple of the work that "auto" does.
+        seed: The same seed gives the same graph.
+        jobs: How many cores to use. By default all. It does not change the result.
+        progress: A function that is called with (done, total).
+        **options: Any keyword of `read`, such as `manipulated=` or `columns=`.
+
+    Returns:
+        A `Graph`, in which an edge that the data cannot orient is `--`.
+
+    Example:
+        >>> cases = cdmix.simulate("asia", observe=2000, manipulate={"smoke": 1000})
+        >>> graph = cdmix.learn(cases, columns=["smoke", "bronc", "lung"])
+        >>> [str(edge) for edge in graph.edges]
+        ['smoke -> bronc', 'smoke -> lung']
     """
     method = find_name(str(method), METHODS, "a method")
     seed = Settings.seed if seed is None else seed

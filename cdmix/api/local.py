@@ -36,10 +36,30 @@ def local(
     progress: Progress = no_progress,
     **options: Any,
 ) -> Neighbourhood:
-    """Find a variable's direct causes and effects ("mmpc", "hiton-pc"), or its Markov blanket ("mmmb", "hiton-mb").
+    """Find one variable's direct causes and effects, or its Markov blanket, without the rest of the graph.
 
-    "hiton" then drops the members of the blanket that do not help to predict it, and is the only one to use the seed.
-    docs/local.md has the details. Further keywords go to `read`.
+    Args:
+        data: A path, several paths, a DataFrame, an AnnData or a `Dataset`.
+        target: The variable whose neighbours are sought.
+        method: "mmpc" and "hiton-pc" find its direct causes and effects. "mmmb" and "hiton-mb" add the other causes of
+            its effects. "hiton" then drops those that do not help to predict it.
+        model: "default", or "paper" for Cooper and Yoo's: manipulations always work, and there is one population.
+        alpha: The level of the independence tests.
+        max_conditioning: The most variables that a test may condition on.
+        knowledge: Required arcs, forbidden arcs and tiers, as a file, a dict or a `Knowledge`.
+        seed: Picks the folds of "hiton", and the values that fill any gaps.
+        jobs: How many cores to use. By default all. It does not change the result.
+        progress: A function that is called with (done, total).
+        **options: Any keyword of `read`, such as `manipulated=` or `columns=`.
+
+    Returns:
+        The `variables` that were found, the same split into `causes`, `effects`, `unoriented` and `spouses`, their
+        `graph`, and any `notes`.
+
+    Example:
+        >>> cases = cdmix.simulate("asia", observe=5000, manipulate={"smoke": 2000})
+        >>> cdmix.local(cases, "smoke").effects
+        ('bronc', 'lung')
     """
     method = find_name(str(method), LOCAL_METHODS, "a local method")
     model = find_name(str(model), MODELS, "a model")

@@ -56,10 +56,29 @@ def posterior(
     progress: Progress = no_progress,
     **options: Any,
 ) -> Posterior:
-    """Average over all DAGs: by an exact sum, or by MCMC where that would take too long.
+    """Give the probability of each arc and each causal path, averaged over all DAGs.
 
-    Given several values of `ess`, the result is for the first, and its `sensitivity` shows what the others change.
-    `progress` is called with (done, total). Further keywords go to `read`.
+    Args:
+        data: A path, several paths, a DataFrame, an AnnData or a `Dataset`.
+        method: "exact" sums over all DAGs, and "mcmc" samples them. "auto" is exact unless that would take too long.
+        model: "default", or "paper" for Cooper and Yoo's: manipulations always work, and there is one population.
+        structure_prior: "sparse" or "uniform". By default sparse, or uniform in the paper's model.
+        ess: The prior's equivalent sample size. Given several, the result is for the first, and its `sensitivity` shows
+            what the others change.
+        max_parents: The most parents that a variable may have.
+        knowledge: Required arcs, forbidden arcs and tiers, as a file, a dict or a `Knowledge`.
+        seed: The same seed gives the same sampled figures.
+        jobs: How many cores to use. By default all. It does not change the result.
+        progress: A function that is called with (done, total).
+        **options: Any keyword of `read`, such as `manipulated=` or `columns=`.
+
+    Returns:
+        A `Posterior`, whose `arcs` and `paths` are DataFrames with a row for each cause.
+
+    Example:
+        >>> cases = cdmix.simulate("asia", observe=1000, manipulate={"smoke": 1000})
+        >>> print(cdmix.posterior(cases).arcs.loc["smoke", "bronc"].round(2))
+        1.0
     """
     method = find_name(str(method), METHODS, "a method")
     model, structure_prior = chosen_model(model, structure_prior)

@@ -13,6 +13,7 @@ from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import gap_details
 from cdmix.data.shifts import Shift, by_regime
+from cdmix.graphs import drawing
 from cdmix.graphs.consensus import TIE, consensus_edges
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Knowledge
@@ -21,7 +22,7 @@ from cdmix.io.graphs import write_graph
 from cdmix.render.posterior_text import indirect_causes, probable_arcs
 from cdmix.runtime.arrays import Floats, Mask
 from cdmix.runtime.ranges import check_settings
-from cdmix.runtime.results import Listing, Part, Result
+from cdmix.runtime.results import Listing, Part, Result, grouped
 from cdmix.scores.signs import signed
 
 if TYPE_CHECKING:
@@ -45,10 +46,24 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Posterior(Result):
-    """Probabilities averaged over all DAGs. In every table, rows are sources and columns are targets.
+    """Probabilities averaged over all DAGs, as `posterior` returns them. In every table, each row is a cause.
 
-    `graphs` holds DAGs drawn from the posterior. `alternatives` are the results for any further values of `ess`.
-    For data with gaps, or selected data, it is the mean of `parts`: those of complete samples, most typical first.
+    Attributes:
+        arcs: The probability that one variable is a direct cause of another, as a DataFrame.
+        paths: The probability that it is a cause, direct or not.
+        arc_errors, path_errors: Their standard errors from sampling.
+        method: "exact" or "mcmc".
+        graphs: DAGs drawn from the posterior.
+        shifts: The variables that work differently in each regime that did not target them.
+        notes: Sentences that a reader of the figures needs.
+        alternatives, sensitivity: The results for any further values of `ess`, and the conclusions that they change.
+        parts: For data with gaps or weights, the posteriors of which this is the mean, most typical first.
+
+    Example:
+        >>> cases = cdmix.simulate("asia", observe=1000, manipulate={"smoke": 1000})
+        >>> graph, probabilities = cdmix.posterior(cases, columns=["smoke", "bronc"]).consensus()
+        >>> [str(edge) for edge in graph.edges]
+        ['smoke -> bronc']
     """
 
     method: str
@@ -75,7 +90,13 @@ class Posterior(Result):
             yield Listing(header, changes, range(3), "These conclusions depend on the prior:")
         elif self.alternatives:
             yield "The same arcs and paths are more probable than not under every value of ess."
-        yield "\n".join([self.summary(), *self.notes])
+        yield from (self.summary(), grouped(self.notes))
+
+    def _notebook_parts(self) -> Iterator[Part]:
+        graph, probabilities = self.consensus()
+        if drawing.fits_notebook(graph):
+            yield drawing.for_notebook(graph, probabilities)
+        yield from self._parts()
 
     @cached_property
     def arcs(self) -> "pd.DataFrame":

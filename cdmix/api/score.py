@@ -49,9 +49,25 @@ def score(
     ess: float | None = 1,
     **options: Any,
 ) -> Score:
-    """Score a DAG, or one member of a class. A variable that the graph does not mention has no parents.
+    """Score a graph: the natural log of the data's probability under it, times the weight of its arcs in the prior.
 
-    The model is the paper's where that applies, unless `model` says otherwise.
+    Args:
+        data: A path, several paths, a DataFrame, an AnnData or a `Dataset`.
+        graph: A DAG, or a class to be scored by one of its DAGs, in any form that `read_graph` takes. A variable that
+            it does not mention has no parents.
+        model: "paper" gives the BDeu score, and "default" the score that `learn` maximises. Without it, complete
+            discrete cases get the paper's.
+        structure_prior: "sparse" or "uniform". By default sparse, or uniform in the paper's model.
+        ess: The prior's equivalent sample size.
+        **options: Any keyword of `read`, such as `manipulated=` or `columns=`.
+
+    Returns:
+        The `log_score`, of which higher is better, its terms `by_variable`, the `parents` scored, and the `model`.
+
+    Example:
+        >>> cases = cdmix.simulate("asia", observe=1000)
+        >>> cdmix.score(cases, "asia").log_score > cdmix.score(cases, [("smoke", "lung")]).log_score
+        True
     """
     check_settings(ess=ess)
     data = read_for(model, data, **options)

@@ -29,14 +29,27 @@ def simulate(
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
 ) -> Dataset:
-    """Draw `observe` observed cases, then the cases of each experiment, and write them to `out` if it is given.
+    """Draw observed and experimental cases from a network.
 
-    `manipulate` pairs each experiment with its number of cases, as in `{"HR": 500, "CO=LOW,TPR": 200}` or
-    `[({"CO": "LOW", "TPR": None}, 200)]`. A variable with no state is randomised. In a linear network, a state is
-    a number, as in `{"X1=2.5": 100}`.
+    Args:
+        network: A `Network`, a `LinearNetwork`, or anything that `load_network` takes.
+        observe: The number of observed cases. They come first.
+        manipulate: Each experiment with its number of cases, as in `{"HR": 500, "CO=LOW,TPR": 200}` or
+            `[({"CO": "LOW", "TPR": None}, 200)]`. A variable with no state is randomised. In a linear network a state
+            is a number, as in `{"X1=2.5": 100}`.
+        hide: Variables to leave out. They still act.
+        gaps: The share of cells to leave blank.
+        gap_kind: Whether a gap depends on nothing ("mcar"), on another variable ("mar") or on its own value ("mnar").
+        select: "Y=no:0.1" keeps a tenth of the cases that have Y=no, and "Y>2.5:0.1" does so for a number.
+        seed: The same seed gives the same cases.
+        out: A .csv, .tsv or .txt file to write them to, with .gz added to compress it.
 
-    `select="Y=no:0.1"` keeps a tenth of the cases that have Y=no, and `"Y>2.5:0.1"` does so for a number. `gaps` is the
-    share of cells then left blank: at random ("mcar"), by other variables' values ("mar"), or by their own ("mnar").
+    Returns:
+        A `Dataset`.
+
+    Example:
+        >>> cdmix.simulate("asia", observe=500, manipulate={"smoke": 100, "tub=yes": 50})
+        <Dataset of 8 variables and 650 cases, 150 experimental>
     """
     experiments = list(manipulate.items() if isinstance(manipulate, Mapping) else manipulate)
     if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in experiments):

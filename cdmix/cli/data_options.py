@@ -11,15 +11,26 @@ Uses = Callable[[dict[str, Any]], Sequence[str] | None]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 ess_option = click.option(
-    "--ess", type=float, default=1.0, show_default=True, help="The prior's equivalent sample size."
+    "--ess",
+    type=float,
+    default=1.0,
+    show_default=True,
+    help="The equivalent sample size: how many cases the prior is worth.",
 )
 seed_option = click.option(
-    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The same seed gives the same result."
+    "--seed",
+    type=click.IntRange(min=0),
+    metavar="S",
+    default=0,
+    show_default=True,
+    help="The same seed gives the same result.",
 )
 gap_range_option = click.option(
     "--gap-range", is_flag=True, help="Add the range of answers that the outcome's gaps allow, whatever they depend on."
 )
-jobs_option = click.option("--jobs", type=click.IntRange(min=1), help="How many cores to use.  [default: all]")
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(min=1), metavar="N", help="How many cores to use.  [default: all]"
+)
 
 _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "manipulated": {
@@ -36,14 +47,14 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "intent": {
         "metavar": "M=X",
         "multiple": True,
-        "help": "M holds the state that X was meant to take, and is empty where X was only observed.",
+        "help": "For a trial in which not all complied: column M holds the state that X was assigned, or is empty.",
     },
-    "counts": {"metavar": "COLUMN", "help": "Each row stands for this many cases."},
+    "counts": {"metavar": "COLUMN", "help": "How many cases each row stands for. `none` if there is no such column."},
     "weights": {"metavar": "COLUMN", "help": "Sampling weights. Unlike counts, they add no evidence."},
     "population": {
         "metavar": "Y=STATE:SHARE",
         "multiple": True,
-        "help": "The cases were sampled by Y, and this is the state's share in the population.",
+        "help": "For a case-control study: cases were sampled by Y, and this is the state's share in the population.",
     },
     "gaps": {
         "metavar": "model|drop|state",
@@ -54,13 +65,28 @@ _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "states": {"metavar": "X=a,b,c", "multiple": True, "help": "Declare a variable's states, seen or not."},
     "continuous": {"metavar": "A,B", "help": "These columns of numbers are measurements."},
     "discrete": {"metavar": "A,B", "help": "These columns of numbers are codes for states."},
-    "discretize": {"metavar": "K", "type": int, "help": "Cut continuous columns into K quantile bins."},
+    "discretize": {
+        "metavar": "K",
+        "type": int,
+        "help": "Cut measurements into K quantile bins. This is seldom needed.",
+    },
     "missing": {"metavar": "TOKEN", "multiple": True, "help": "What marks a missing value, besides an empty cell."},
-    "labels": {"metavar": "merge|keep", "help": "For labels that differ only in case or number spelling."},
+    "labels": {"metavar": "merge|keep", "help": "Whether labels such as Yes and yes, or 1 and 1.0, are one state."},
     "encoding": {"metavar": "NAME", "help": "The files' encoding.  [default: UTF-8]"},
     "sheet": {"metavar": "NAME", "multiple": True, "help": "A sheet to read, from a workbook that has several."},
     "skip_rows": {"metavar": "2,3", "help": "Rows that are not cases, numbered as a spreadsheet does."},
 }
+
+
+class DataCommand(click.Command):
+    """Its help lists the data options apart, so that they do not bury the command's own."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        records = {option.name: record for option in options if (record := option.get_help_record(ctx))}
+        for title, shared in ("Options", False), ("Options for reading DATA", True):
+            with formatter.section(title):
+                formatter.write_dl([record for name, record in records.items() if (name in _DATA_OPTIONS) == shared])
 
 
 def with_source(command: Command) -> Command:

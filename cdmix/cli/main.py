@@ -18,6 +18,11 @@ from cdmix.runtime.errors import InputError, RunError
 
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """With each command's whole first sentence, which click would cut short."""
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, self.commands[name].get_short_help_str(200)) for name in sorted(self.commands)])
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with notices():
@@ -44,7 +49,13 @@ def cli() -> None:
     """Causal discovery from a mixture of observed and experimental cases.
 
     \b
-    Example:
+    On your own data:
+      cdmix inspect cases.csv
+      cdmix learn cases.csv -o graph.svg
+      cdmix effect cases.csv -x drug -y recovered
+
+    \b
+    Cooper and Yoo's study:
       cdmix run alarm
       cdmix tables results/
     """

@@ -22,22 +22,34 @@ NOT_INTENDED = "(observed)"  # The state of an intent variable in the cases wher
 
 
 class Dataset:
-    """Cases, each with the set of variables that was manipulated in it. Immutable, and validated once.
+    """Cases, each with the variables that were manipulated in it. It never changes. `read` and `simulate` make one.
 
-    `variables` is sorted by name, and every method works in that order, so the order of a file's `columns` cannot
-    change a result. `codes[i, row]` indexes the states of `variables[i]`. `regimes` holds the distinct ways in
-    which cases were gathered, sorted, and `regime[row]` indexes it. One may be given as just its targets.
-    `weights[row]` is the number of cases that a row stands for, or None where each is one. `intents` maps an intent
-    variable, which has no causes, to the variable that it was meant to set (section 2.3). `cuts` holds, for each
-    variable that was cut into bins, the largest value of each bin but the last.
+    Args:
+        states: Each variable's states, or None for a continuous variable.
+        codes: Each variable's column: places in its states, or a continuous variable's numbers.
+        regimes: The ways in which cases were gathered. Each may be given as just its targets.
+        regime: Each row's place in `regimes`.
+        weights: The number of cases that each row stands for, or None where each is one.
+        intents: From a variable that holds an assigned state, and has no causes, to the one that it was meant to set.
+        cuts: For each variable that was cut into bins, the largest value of each bin but the last.
+        gaps: For each variable with gaps, a mask of the rows in which it was not measured.
+        selection: How the cases were sampled, if not at random.
+        arc_costs: What a score charges each arc, where these cases were made from a weighted sample.
 
-    A continuous variable is given with None for its states, and its numbers for its codes. `values` holds those, in
-    the file's units. `codes`, `sizes` and `states[name]` refuse continuous variables, so code that counts cannot take
-    one by mistake. Code that takes both kinds reads `column(name)`.
+    Attributes:
+        variables: The names, sorted. Every method works in this order, so that of a file's `columns` cannot matter.
+        discrete, continuous: The names of each kind.
+        cases: The number of cases.
+        targets: The distinct sets of variables that were manipulated, with the empty set for observed cases.
+        codes: An array [variable, row]. It, `sizes` and `states[name]` refuse continuous variables, so that code that
+            counts cannot take one by mistake. `column(name)` gives either kind.
+        values: Each continuous variable's numbers, in the file's units. It, `codes` and `column` refuse data with gaps
+            or a selection, so that no code takes a gap for a value. `recorded(name)` allows both.
 
-    `gaps[name]` marks the rows in which a variable was not measured, and `selection` says how cases were sampled, if
-    not at random. `codes`, `values` and `column` refuse such data, which `cdmix.completion` turns into complete random
-    samples. Code that allows for both reads `recorded(name)`.
+    Example:
+        >>> data = cdmix.Dataset({"drug": ["no", "yes"]}, {"drug": [0, 1, 1]}, regimes=[[], ["drug"]], regime=[0, 0, 1])
+        >>> data.cases, data.targets
+        (3, ((), ('drug',)))
     """
 
     def __init__(

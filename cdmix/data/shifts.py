@@ -6,7 +6,7 @@ from typing import NamedTuple
 from cdmix.data.regime import Regime
 from cdmix.runtime.names import listed
 
-_MOST_NAMED = 3
+_MOST_NAMED = 2  # Regimes. Past that, the note gives counts.
 
 
 class Shift(NamedTuple):
@@ -23,10 +23,13 @@ def by_regime(shifts: Iterable[Shift]) -> dict[str, list[str]]:
 
 
 def shift_notes(shifts: Iterable[Shift]) -> list[str]:
-    named = [f"{listed(names)} ({regime})" for regime, names in by_regime(shifts).items()]
-    more = f"; and in {len(named) - _MOST_NAMED:,} more regimes" * (len(named) > _MOST_NAMED)
+    found = by_regime(shifts)
+    named = "; ".join(f"{listed(names)} ({regime})" for regime, names in found.items())
+    if len(found) > _MOST_NAMED:
+        variables = sorted({name for names in found.values() for name in names})
+        named = f"{listed(variables, 4)}, in {len(found):,} conditions or batches (`shifts` in the JSON of `learn`)"
     note = (
-        f"Some variables work differently in some regimes: {'; '.join(named[:_MOST_NAMED])}{more}. "
-        "Another population, an off-target effect or a hidden cause can do that."
+        f"Some variables work differently where they were not targeted: {named}. "
+        "Look for off-target effects, hidden causes or a change of population."
     )
-    return [note] * bool(named)
+    return [note] * bool(found)

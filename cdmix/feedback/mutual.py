@@ -11,6 +11,7 @@ import numpy as np
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.names import listed
 
 _FALSE_ALARMS = 0.005
 _FEWEST_CASES, _MOST_ROWS = 15, 3000
@@ -19,11 +20,10 @@ _CLEAR = 3  # Standard errors.
 
 
 def mutual_notes(data: Dataset) -> list[str]:
-    pairs = [f"{a} and {b}" for a, b in mutual_effects(data)]
+    pairs = [f"({a}, {b})" for a, b in mutual_effects(data)]
     note = (
-        f"The experiments suggest that {'; '.join(pairs[:3])} each affect the other"
-        f"{f', as do {len(pairs) - 3:,} more pairs' * (len(pairs) > 3)}. This method assumes that there are no loops. "
-        "`method='cyclic'` and `method='ccd'` of `learn` allow them. Manipulations that go astray can look the same."
+        f"The experiments suggest that these affect each other: {listed(pairs, 3)}. "
+        "Unless that is an off-target effect, use a method of `learn` that allows loops: cyclic or ccd."
     )
     return [note] * bool(pairs)
 

@@ -78,10 +78,14 @@ def picture(graph: Drawable, format: str, weights: Weights | None = None) -> byt
     return bytes(drawing.draw(format=format, prog="dot"))
 
 
-def for_notebook(graph: Drawable) -> Part:
+def fits_notebook(graph: Drawable) -> bool:
+    return bool(find_spec("pygraphviz")) and max(len(graph.variables), len(graph.edges)) <= _MOST_IN_NOTEBOOK
+
+
+def for_notebook(graph: Drawable, weights: Weights | None = None) -> Part:
     """A drawing where one can be made and read, and otherwise the first edges."""
-    if find_spec("pygraphviz") and max(len(graph.variables), len(graph.edges)) <= _MOST_IN_NOTEBOOK:
-        svg = picture(graph, "svg").decode()
+    if fits_notebook(graph):
+        svg = picture(graph, "svg", weights).decode()
         return Markup(svg[svg.index("<svg") :])
     return "\n".join([*map(str, graph.edges[:_MOST_IN_NOTEBOOK]), *["..."] * (len(graph.edges) > _MOST_IN_NOTEBOOK)])
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from cdmix.graphs import drawing, legend
 from cdmix.runtime.errors import InputError
-from cdmix.runtime.results import Part, Result
+from cdmix.runtime.results import Part, Result, grouped
 
 if TYPE_CHECKING:
     import networkx as nx
+    import pandas as pd
 
 Kind = Literal["dag", "cpdag", "pag", "ancestral", "cyclic"]
 
@@ -46,15 +47,27 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Graph(Result):
-    """Variables and edges, both sorted by name. Make one with `Graph.of`.
+    """Variables and edges, as `learn` and `read_graph` return them. Make your own with `Graph.of`.
 
-    A graph of the kind "cyclic" may have loops, and so two opposite arcs between the same variables. `weights` holds
-    the linear effect of each (source, target) that has one.
+    Attributes:
+        kind: "dag"; "cpdag" for a class of DAGs; "pag" or "ancestral" where hidden causes are allowed; or "cyclic",
+            which may have loops, and so two opposite arcs between the same variables.
+        variables: The names, sorted.
+        edges: Each (source, target, type), sorted. The types are ->, --, <->, o->, o-o and o--.
+        targets: The sets of variables that the data manipulated, with the empty set for observed cases.
+        log_score: The score, if the method has one.
+        notes: Sentences that a reader of the graph needs.
+        details: A method's further findings, which go into its JSON under their own keys.
+        edges_only: Whether it came from a bare list of edges, which says nothing of manipulations or lone variables.
+        signs: "+" or "-" for the two ends of each edge that has a sign. `sign(a, b)` looks one up.
+        weights: The linear effect of each (source, target) that has one.
 
-    `targets` holds the sets of variables that the data manipulated, with the empty set for observed cases.
-    `notes` are sentences that a reader of the graph needs. `details` are a method's further findings, which go into
-    its JSON under their own keys. `edges_only` marks a bare list of edges, such as a CSV file, which says nothing of
-    manipulations or of variables that have no edge. `signs` has "+" or "-" for the two ends of an edge that has one.
+    Example:
+        >>> graph = cdmix.Graph.of("cpdag", ["A", "B", "C"], [("A", "B"), ("A", "C", "--")])
+        >>> graph.to_frame()
+          from to type
+        0    A  B   ->
+        1    A  C   --
     """
 
     kind: Kind
@@ -89,26 +102,21 @@ class Graph(Result):
         yield "\n".join(
             line for edge in self.edges for line in (self._line(edge), *support.get(frozenset(edge[:2]), ()))
         )
-        yield self._explanation()
+        yield from (self._explanation(), grouped(self.notes))
 
     def _line(self, edge: Edge) -> str:
         weight = self.weights.get(edge[:2]) if self.kind == "cyclic" else None
         return str(edge) if weight is None else f"{edge}  {weight:+.3g}"
 
     def _notebook_parts(self) -> Iterable[Part]:
-        return drawing.for_notebook(self), self._explanation()
+        return drawing.for_notebook(self), self._explanation(), grouped(self.notes)
 
     def _explanation(self) -> str:
         lines, joined = [self.summary()], {name for edge in self.edges for name in edge[:2]}
         if alone := [name for name in self.variables if name not in joined]:
             lines.append(f"No edges: {', '.join(alone[:20])}{f', and {len(alone) - 20:,} more' * (len(alone) > 20)}.")
-        return "\n".join(
-            [
-                *lines,
-                *legend.meanings("ccd" if self.is_ccd else self.kind, {edge.type for edge in self.edges}),
-                *self.notes,
-            ]
-        )
+        types = {edge.type for edge in self.edges}
+        return "\n".join([*lines, *legend.meanings("ccd" if self.is_ccd else self.kind, types)])
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -162,6 +170,12 @@ class Graph(Result):
             if type == "->":
                 parents[target].append(source)
         return parents
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each edge: `from`, `to` and `type`, and `sign` and `weight` if any edge has one."""
+        import pandas as pd
+
+        return pd.DataFrame(list(map(self._edge_json, self.edges)) or {"from": [], "to": [], "type": []})
 
     def to_networkx(self) -> "nx.DiGraph":
         """A DiGraph whose edges have a `type`. An edge with the same mark at both ends goes both ways."""

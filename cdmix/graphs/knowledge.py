@@ -58,9 +58,19 @@ class Constraints:
 
 
 class Knowledge:
-    """Arcs that must be present, arcs that must be absent, and tiers, earliest first: no arc leads to an earlier tier.
+    """What is known about the arcs before the data are seen. Contradictions are refused.
 
-    `source` names where it came from, for messages.
+    Args:
+        required: The arcs (from, to) that must be present.
+        forbidden: The arcs that must be absent.
+        tiers: Groups of variables, earliest first. No arc leads to an earlier tier.
+        source: Where it came from, for error messages.
+
+    Example:
+        >>> known = cdmix.Knowledge(tiers=[["smoke"], ["bronc"]])
+        >>> cases = cdmix.simulate("asia", observe=1000)
+        >>> print(*cdmix.learn(cases, columns=["smoke", "bronc"], knowledge=known).edges)
+        smoke -> bronc
     """
 
     def __init__(

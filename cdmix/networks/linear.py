@@ -27,13 +27,22 @@ _BLOCK_CELLS = 2**22
 
 
 class LinearNetwork:
-    """Each variable is its intercept, plus the weighted sum of its parents, plus normal noise of its own.
+    """Each variable is its intercept, plus the weighted sum of its parents, plus normal noise. It may have loops.
 
-    `weights` maps each arc (cause, effect) to a number. `intercepts` and `noise`, which holds standard deviations, map
-    names to numbers, and are 0 and 1 for the rest. `variables` adds any that have no arc. The attributes `matrix`
-    [cause, effect], `intercepts` and `noise` are arrays in the order of `variables`, which is sorted.
+    Args:
+        weights: A number for each arc (cause, effect).
+        intercepts: A number for each variable whose intercept is not 0.
+        noise: The standard deviation of each variable's noise, where that is not 1.
+        variables: Any that have no arc.
 
-        cdmix.LinearNetwork({("X", "Y"): 0.8, ("Y", "X"): -0.5}, noise={"Y": 2}).sample(100, manipulate="X")
+    Attributes:
+        variables, arcs, graph: The sorted names, each (cause, effect), and both as a `Graph`.
+        matrix, intercepts, noise: Arrays in the order of `variables`. In `matrix`, each row is a cause.
+
+    Example:
+        >>> loop = cdmix.LinearNetwork({("X", "Y"): 0.8, ("Y", "X"): -0.5}, noise={"Y": 2})
+        >>> loop.sample(100, manipulate={"X": 1.5})
+        <Dataset of 2 variables and 100 cases, 100 experimental>
     """
 
     def __init__(

@@ -20,9 +20,22 @@ ROW_SUM_TOLERANCE = 0.0101
 
 
 class Network:
-    """Variables with their states, parents and tables. Validated, and its rows normalised, once, when it is made.
+    """A causal Bayesian network over discrete variables. It is checked, and its rows are normalised, when it is made.
 
-    A variable's table has one axis for each parent, in the order of `parents`, and its own states last.
+    Args:
+        states: Each variable's states.
+        parents: The parents of each variable that has any.
+        tables: Each variable's probabilities, with an axis for each parent in order, and its own states last.
+
+    Attributes:
+        states, parents, tables: As given.
+        variables, arcs: The names, and each (parent, child).
+
+    Example:
+        >>> states = {"rain": ["no", "yes"], "lawn": ["brown", "green"]}
+        >>> tables = {"rain": [0.7, 0.3], "lawn": [[0.9, 0.1], [0.2, 0.8]]}
+        >>> cdmix.Network(states, {"lawn": ["rain"]}, tables).sample(100, manipulate="rain")
+        <Dataset of 2 variables and 100 cases, 100 experimental>
     """
 
     def __init__(

@@ -6,7 +6,15 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Something that the user can mend. The message names the file, the place and the remedy."""
+    """Something that the user can mend. The message names the file, the place and the remedy.
+
+    Example:
+        >>> try:
+        ...     cdmix.simulate("asia", manipulate={"smok": 10})
+        ... except cdmix.InputError as error:
+        ...     print(error)
+        'smok' is not a variable of the network. Did you mean 'smoke'?
+    """
 
 
 class RunError(RuntimeError):

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
+_LEFT = ' style="text-align: left"'  # A notebook puts every cell on the right.
+
 
 class Listing(NamedTuple):
     """A table whose columns numbered in `left` are text, and the rest numbers. Floats get four decimals."""
@@ -29,7 +31,7 @@ class Listing(NamedTuple):
 
     def html(self) -> str:
         rows = (
-            "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in line)
+            "".join(f"<{tag}{_LEFT * (i in self.left)}>{escape(cell)}</{tag}>" for i, cell in enumerate(line))
             for number, line in enumerate(self._cells())
             for tag in ["td" if number else "th"]
         )
@@ -71,6 +73,11 @@ class Result:
 
     def _repr_html_(self) -> str:
         return f"<div>{''.join(map(_html, self._notebook_parts()))}</div>"
+
+
+def grouped(notes: Sequence[str]) -> str:
+    """A result's notes as a list under a heading, which sets them apart from the answer."""
+    return "\n- ".join(["Notes:", *notes]) if notes else ""
 
 
 def _html(part: Part) -> str:

@@ -49,7 +49,7 @@ def learn_exact(data: Dataset, settings: Settings) -> Graph:
 
     check_size(len(data.variables), MOST_VARIABLES, 10, "`method='auto'`")
     graph = learn_by(exact_search, data, settings)
-    return replace(graph, notes=("No DAG that is allowed scores higher.", *graph.notes))
+    return replace(graph, notes=("The search was exact, so no DAG that is allowed scores higher.", *graph.notes))
 
 
 def learn_auto(data: Dataset, settings: Settings) -> Graph:

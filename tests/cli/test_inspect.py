@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from cdmix import simulate
 from cdmix.io.data.inspection import inspect
 from tests.places import ROOT
 
@@ -30,7 +31,17 @@ def test_inspect_lists_every_problem_and_the_options_mend_them(command):
     result = command("inspect", "a.csv", "--ignore", "id", "--discretize", 2, "--labels", "merge", "--missing", "NA")
     assert result.exit_code == 0
     assert "Kept the cases with a gap in ill (1)" in result.stderr
-    assert "Cut size into 2 bins at 2." in result.stderr
+    assert "Cut size into bins" in result.stderr
+    assert "cut points size 2" in " ".join(result.stdout.split())
+
+
+def test_notices_do_not_grow_with_the_columns_and_say_when_files_are_pooled(command):
+    for seed, name in enumerate(["a.csv", "b.csv"]):
+        simulate("linear-n30", observe=50, seed=seed, out=name)
+    read, pooled, cut = command("inspect", "a.csv", "b.csv", "--discretize", 3).stderr.splitlines()
+    assert read == "Read 100 cases of 30 variables: none manipulated."
+    assert "--conditions" in pooled
+    assert "false edges" in cut
 
 
 def test_an_inspection_reports_compliance_and_keeps_names_as_text_in_a_notebook():

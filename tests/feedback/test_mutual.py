@@ -32,5 +32,5 @@ def test_sound_discrete_experiments_raise_no_alarm():
 def test_the_acyclic_methods_point_to_the_cyclic_ones(bins):
     data = cdmix.read(equilibria(np.random.default_rng(0), LOOP, 2000, 2000).to_frame(), discretize=bins)
     for result in cdmix.learn(data), cdmix.learn(data, method="pc"), cdmix.posterior(data):
-        assert any("V0000 and V0001 each affect the other" in note and "cyclic" in note for note in result.notes)
+        assert any("affect each other: (V0000, V0001)" in note and "cyclic" in note for note in result.notes)
     assert not any("each affect" in note for note in cdmix.learn(data, method="ccd").notes)

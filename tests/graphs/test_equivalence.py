@@ -5,6 +5,7 @@ from itertools import combinations, pairwise, product
 import numpy as np
 import pytest
 
+import cdmix
 from cdmix import InputError
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import equivalence_class, untested_notes
@@ -50,6 +51,12 @@ def test_the_class_agrees_with_brute_force_for_every_dag_and_every_conservative_
         for key, graph in zip(keys, graphs, strict=True):
             assert list(equivalence_class(graph, family).edges) == shared_edges(classes[key])
     assert len(seen) > len(names)
+
+
+def test_the_public_function_takes_a_class_as_one_of_its_dags():
+    chain = cdmix.equivalence_class([("A", "C"), ("C", "B")])
+    assert [edge.type for edge in chain.edges] == ["--", "--"]
+    assert cdmix.equivalence_class(chain) == chain
 
 
 def test_classes_and_members_agree_with_brute_force_under_knowledge():

@@ -31,7 +31,9 @@ def test_the_first_format_still_opens():
 def test_the_text_form_has_edges_score_and_notes():
     lines = str(read_graph(FORMAT_1)).splitlines()
     assert lines[:2] == ["A -- B", "B -> C"]
-    assert {"Equivalence class of 4 variables and 2 edges. Log score -12.500000.", "No edges: D.", "A note."} < {*lines}
+    assert {"Equivalence class of 4 variables and 2 edges. Log score -12.500000.", "No edges: D.", "- A note."} < {
+        *lines
+    }
 
 
 @pytest.mark.parametrize("name", ["g.json", "g.CSV"])

@@ -161,7 +161,7 @@ def test_chains_that_disagree_run_longer_and_then_say_so(alarm, change_effort, c
     with caplog.at_level("INFO", "cdmix.posteriors.mcmc"):
         graphs = sample_graphs(mixed(alarm, 2000), progress=lambda done, total: reports.append(done / total))
     assert len(graphs) == 8 * 80
-    assert caplog.text.count("twice as long") == 2
+    assert caplog.text.count("do not yet agree") == 1
     assert f"disagree on {graphs.doubtful_arcs.sum()} of the arcs" in graphs.notes[0]
     assert reports == sorted(reports)
     assert reports[-1] == 1

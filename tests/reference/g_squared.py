@@ -1,4 +1,4 @@
-"""The G² test as docs/pc.md defines it, with a table for each stratum."""
+"""The G² test across regimes, with a table for each stratum."""
 
 import math
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from cdmix.cli.data_options import gap_range_option, jobs_option, json_option, seed_option, with_source
+from cdmix.cli.data_options import DataCommand, gap_range_option, jobs_option, json_option, seed_option, with_source
 from cdmix.cli.graph_options import knowledge_option
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 
 
-@click.command()
+@click.command(cls=DataCommand)
 @click.option("-x", required=True, metavar="X", help="The treatment.")
 @click.option("-y", required=True, metavar="Y", help="The outcome.")
 @click.option("--contrast", metavar="a,b", help="Set X to b, not a.  [default: its last state, not its first; or +1]")

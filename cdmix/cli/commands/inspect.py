@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from cdmix.cli.data_options import json_option, with_source
+from cdmix.cli.data_options import DataCommand, json_option, with_source
 from cdmix.cli.output import show
 from cdmix.runtime.errors import InputError
 
 
-@click.command()
+@click.command(cls=DataCommand)
 @with_source
 @json_option
 def inspect(paths: tuple[str, ...], options: dict[str, Any], as_json: bool) -> None:

@@ -6,7 +6,7 @@ import click
 
 import cdmix
 from cdmix.api.learn_methods import METHODS
-from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_data
+from cdmix.cli.data_options import DataCommand, jobs_option, json_option, seed_option, with_data
 from cdmix.cli.graph_options import (
     graph_output_option,
     knowledge_option,
@@ -21,29 +21,41 @@ if TYPE_CHECKING:
     from cdmix.data.dataset import Dataset
 
 
-@click.command()
-@click.option("--method", type=click.Choice(list(METHODS), case_sensitive=False), default="auto", show_default=True)
-@click.option("--dag", is_flag=True, help="Give one DAG from the class, instead of the class.")
+@click.command(cls=DataCommand)
+@click.option(
+    "--method",
+    type=click.Choice(list(METHODS), case_sensitive=False),
+    default="auto",
+    metavar="METHOD",
+    help="One of those above.  [default: auto]",
+)
+@click.option("--dag", is_flag=True, help="Give one DAG, by choosing a direction for each -- edge.")
 @graph_output_option
 @json_option
 @model_option
 @structure_prior_option
 @knowledge_option
 @max_parents_option
-@click.option("--ess", type=float, help="The prior's equivalent sample size, for methods with a score.  [default: 1]")
+@click.option("--ess", type=float, help="The equivalent sample size of a score's prior.  [default: 1]")
 @click.option("--alpha", type=float, help="The level of the independence tests.  [default: 0.01]")
 @click.option("--max-conditioning", type=int, metavar="K", help="The most variables that a test may condition on.")
 @click.option("--restarts", type=int, metavar="N", help="Further climbs, for hc, tabu and mmhc.  [default: 0]")
-@click.option("--effort", type=float, help="A multiple of the work that auto does.  [default: 1]")
+@click.option("--effort", type=float, help="Make auto search this many times longer.  [default: 1]")
 @seed_option
 @jobs_option
 @with_data
 def learn(data: "Dataset", output: str | None, as_json: bool, **settings: Any) -> None:
     """Learn a causal graph from observed and experimental cases.
 
-    An edge that the data cannot orient is shown as --. The methods auto, hc, tabu and exact search for the highest
-    score. pc tests for independence, and mmhc does both. fci and lcd allow for hidden causes, and ccd and
-    cyclic for feedback loops.
+    A -> B says that A causes B. An edge that the data cannot orient is shown as --.
+
+    \b
+    Methods:
+      auto, hc, tabu, exact  search for the graph with the highest score
+      pc                     tests for independence
+      mmhc                   does both, for thousands of variables
+      fci, lcd               allow for hidden causes
+      cyclic, ccd            allow for feedback loops
 
     \b
     Examples:

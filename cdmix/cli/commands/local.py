@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_data
+from cdmix.cli.data_options import DataCommand, jobs_option, json_option, seed_option, with_data
 from cdmix.cli.graph_options import knowledge_option, model_option
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
@@ -14,10 +14,14 @@ if TYPE_CHECKING:
     from cdmix.data.dataset import Dataset
 
 
-@click.command()
+@click.command(cls=DataCommand)
 @click.option("--target", required=True, metavar="T", help="The variable whose neighbourhood is sought.")
 @click.option(
-    "--method", type=click.Choice(list(LOCAL_METHODS), case_sensitive=False), default="mmpc", show_default=True
+    "--method",
+    type=click.Choice(list(LOCAL_METHODS), case_sensitive=False),
+    default="mmpc",
+    metavar="METHOD",
+    help="One of those above.  [default: mmpc]",
 )
 @click.option("-o", "--out", "output", metavar="FILE", help="Write it as a graph, in a format that `learn` writes.")
 @json_option

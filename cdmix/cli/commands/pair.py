@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from cdmix.cli.data_options import ess_option, json_option, seed_option, with_source
+from cdmix.cli.data_options import DataCommand, ess_option, json_option, seed_option, with_source
 from cdmix.cli.graph_options import model_option
 from cdmix.cli.output import show
 
 
-@click.command()
+@click.command(cls=DataCommand)
 @click.option("-x", required=True, metavar="X", help="The possible cause.")
-@click.option("-y", required=True, metavar="Y", help="The variable to predict.")
+@click.option("-y", required=True, metavar="Y", help="The possible effect.")
 @click.option(
     "--hypotheses",
     type=click.Choice(["6", "3"]),
@@ -20,7 +20,11 @@ from cdmix.cli.output import show
     help="3 is the paper's set, which assumes no hidden common cause.",
 )
 @model_option
-@click.option("--structure-prior", type=click.Choice(["sparse", "uniform"]), help="[default: sparse; paper: uniform]")
+@click.option(
+    "--structure-prior",
+    type=click.Choice(["sparse", "uniform"]),
+    help="`sparse` gives `unrelated` half the prior probability.  [default: sparse, or uniform in the paper's model]",
+)
 @ess_option
 @seed_option
 @json_option

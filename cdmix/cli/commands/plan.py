@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cdmix.cli.data_options import ess_option, jobs_option, json_option, seed_option, with_data
+from cdmix.cli.data_options import DataCommand, ess_option, jobs_option, json_option, seed_option, with_data
 from cdmix.cli.graph_options import knowledge_option, max_parents_option, model_option, structure_prior_option
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from cdmix.data.dataset import Dataset
 
 
-@click.command()
+@click.command(cls=DataCommand)
 @click.option("--cases", type=int, default=100, show_default=True, metavar="N", help="New cases in each experiment.")
 @click.option("--candidates", metavar="A,B", help="What can be randomised. 'A;B' is both at once.  [default: any one]")
 @click.option("--experiments", type=int, metavar="K", help="Pick K that add most to each other.")

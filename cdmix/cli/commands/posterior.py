@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cdmix.cli.data_options import jobs_option, json_option, seed_option, with_data
+from cdmix.cli.data_options import DataCommand, jobs_option, json_option, seed_option, with_data
 from cdmix.cli.graph_options import knowledge_option, max_parents_option, model_option, structure_prior_option
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
@@ -20,7 +20,7 @@ def _numbers(context: click.Context, option: click.Parameter, text: str) -> list
         raise click.BadParameter(f"'{text}' is not a number or a list of numbers, such as 1,10.") from None
 
 
-@click.command()
+@click.command(cls=DataCommand)
 @click.option(
     "--method",
     type=click.Choice(["auto", "exact", "mcmc"]),

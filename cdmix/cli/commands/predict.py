@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cdmix.cli.data_options import ess_option, gap_range_option, jobs_option, json_option, seed_option, with_data
+from cdmix.cli.data_options import (
+    DataCommand,
+    ess_option,
+    gap_range_option,
+    jobs_option,
+    json_option,
+    seed_option,
+    with_data,
+)
 from cdmix.cli.graph_options import knowledge_option, max_parents_option, model_option, structure_prior_option
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
@@ -16,10 +24,10 @@ if TYPE_CHECKING:
     from cdmix.data.dataset import Dataset
 
 
-@click.command()
+@click.command(cls=DataCommand)
 @click.option("--target", required=True, metavar="Y", help="The variable to predict.")
 @click.option("--do", multiple=True, metavar="X=x", help="Set a variable. Repeat it, or write X=x,W=w.")
-@click.option("--given", multiple=True, metavar="Z=z", help="Observe a variable, after any are set. Likewise.")
+@click.option("--given", multiple=True, metavar="Z=z", help="Keep to the cases that then show this state.")
 @click.option("--graph", metavar="GRAPH", help="Use this DAG or class, in place of the average over all networks.")
 @click.option("--level", type=float, default=0.95, show_default=True, help="The credible intervals' probability.")
 @click.option("--method", type=click.Choice(["auto", "exact", "mcmc"]), help="As for `posterior`.  [default: auto]")

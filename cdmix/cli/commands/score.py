@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cdmix.cli.data_options import ess_option, json_option, with_data
+from cdmix.cli.data_options import DataCommand, ess_option, json_option, with_data
 from cdmix.cli.graph_options import structure_prior_option
 from cdmix.cli.output import show
 
@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from cdmix.data.dataset import Dataset
 
 
-@click.command()
-@click.option("--graph", required=True, metavar="GRAPH", help="A from,to CSV, the JSON of `learn`, or a network.")
+@click.command(cls=DataCommand)
+@click.option("--graph", required=True, metavar="GRAPH", help="A graph file, such as a from,to CSV, or a network.")
 @click.option(
     "--model",
     type=click.Choice(["default", "paper"], case_sensitive=False),
-    help="`default` gives the score that `learn` maximises.  [default: paper, where it applies]",
+    help="`paper` gives BDeu, and `default` what `learn` maximises.  [default: paper, for complete discrete cases]",
 )
 @structure_prior_option
 @ess_option

@@ -18,7 +18,9 @@ from cdmix.runtime.errors import InputError
     help="N cases that set these variables, each at random unless its value is given. Repeat for more experiments.",
 )
 @click.option("--hide", multiple=True, metavar="H,...", help="Leave these variables out of the file.")
-@click.option("--gaps", type=float, default=0, metavar="SHARE", help="Leave this share of the cells blank.")
+@click.option(
+    "--gaps", type=float, default=0, metavar="SHARE", help="Leave this share of the cells blank, such as 0.1."
+)
 @click.option(
     "--gap-kind",
     default="mcar",
@@ -34,7 +36,7 @@ from cdmix.runtime.errors import InputError
 def simulate(network: str, manipulate: tuple[str, ...], out: str | None, **settings: Any) -> None:
     """Draw observed and experimental cases from a network.
 
-    NETWORK is a standard network's name, a BIF or XMLBIF file, a graph whose edges have weights, or the name of a
+    NETWORK is a standard network's name, a network file such as BIF, a graph whose edges have weights, or the name of a
     random linear network: linear-n50-d4-s1 has 50 variables, a mean degree of 4 and the seed 1, and cyclic-n50-d4-s1
     has loops. The result has a column for each variable, and a column `manipulated` that lists what each row set.
 

@@ -14,7 +14,7 @@ import cdmix
     show_default=True,
 )
 def tables(folder: str, format: str) -> None:
-    """Print a study's tables in the paper's layout.
+    """Print a study's tables.
 
     DIR is one run, or a folder of runs. A run with the paper's design has the published figures alongside.
 

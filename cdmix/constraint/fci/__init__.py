@@ -99,8 +99,6 @@ def _result(pag: Pag, skeleton: Skeleton, cut_short: list[Pair], observed: bool)
     if refused:
         claims = listed(list(dict.fromkeys(str(edge) for edge, _ in refused)))
         notes.append(f"Some findings conflict with others or with the knowledge, and were not used: {claims}.")
-    if any(skeleton.test.regimes):
-        notes.append("This assumes that no manipulated variable affects which cases were recorded.")
     if not observed:
         notes.append("No case was purely observed, so edges may be missing, and fewer ends can be marked.")
     conflicts = [{"from": a, "to": b, "type": type, "source": source} for (a, b, type), source in refused]

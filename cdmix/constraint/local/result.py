@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from cdmix.graphs.graph import Graph
-from cdmix.runtime.results import Listing, Part, Result
+from cdmix.runtime.results import Listing, Part, Result, grouped
 
 Role = Literal["cause", "effect", "unoriented", "spouse"]
 
@@ -98,7 +98,7 @@ class Neighbourhood(Result):
         if self.dropped:
             dropped = ", ".join(f"{member.name} ({_ROLES[member.role]})" for member in self.dropped)
             lines.append(f"In the blanket, but no help to the classifier: {dropped}.")
-        yield "\n".join([*lines, *self.notes])
+        yield from ("\n".join(lines), grouped(self.notes))
 
     def _with_role(self, role: Role) -> tuple[str, ...]:
         return tuple(member.name for member in self.members if member.role == role)

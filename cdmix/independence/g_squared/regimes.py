@@ -1,7 +1,11 @@
-"""The G² test of one pair across several regimes, from the counts that `cross` found. docs/pc.md gives the reasoning.
+"""The G² test of one pair across several regimes, from the counts that `cross` found.
 
 The expected counts are worked out within each regime, so that no regime can invent a dependence. Observed and expected
 counts are summed over the regimes before they are compared, so that the degrees of freedom do not grow with them.
+Both first gain the expected count over n - 1 from each stratum of n cases, which keeps the level when strata are tiny.
+
+Setting an effect cuts its arc, so those cases would dilute the evidence. The test is made on the cases that set neither
+end, and again with those that set each end, and Simes's rule combines the p-values.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The test of partial correlation, in compiled form. docs/pc.md gives the reasoning.
+"""The test of partial correlation, in compiled form.
 
 Each group of regimes is a stratum with its own slopes, and is split where only some of them set an end. Correlations
 are averaged over the strata before they are tested, so that the degrees of freedom do not grow with them.

@@ -97,12 +97,27 @@ class Inspection(Result):
         """The cases, and their distribution."""
         if name not in self.continuous:
             return f"{sum(found.values()):,}", _shares(found)
-        shape = "mean {mean:.4g}, sd {sd:.4g}, from {min:.4g} to {max:.4g}".format(**found) if found["cases"] else ""
+        shown = {key: f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}" for key, value in found.items()}
+        shape = "mean {mean}, sd {sd}, from {min} to {max}".format(**shown) if found["cases"] else ""
         return f"{found['cases']:,}", shape
 
 
 def inspect(source: Source, **options: Any) -> Inspection:
-    """Describe the data, and list every column that would stop an analysis. Takes the keywords of `read`."""
+    """Describe data, and list every column that would stop an analysis, where `read` would raise an error.
+
+    Args:
+        source: Anything that `read` takes.
+        **options: Any keyword of `read`, such as `manipulated=` or `columns=`.
+
+    Returns:
+        What was read: the `cases`, each of the `variables` with its distribution, the `regimes` and the `gaps`. Its
+        `problems` map each such column to the reason and the remedy.
+
+    Example:
+        >>> found = cdmix.inspect(cdmix.simulate("asia", observe=100))
+        >>> found.cases, found.problems
+        (100, {})
+    """
     reading = examine(source, {name: value for name, value in options.items() if value is not None})
     data = reading.data
     variables = {name: _distribution(data, name, True) for name in data.columns} if data else {}

@@ -81,6 +81,15 @@ def read(
         skip_rows: Rows of a text file or a sheet that are not cases, numbered as a spreadsheet does.
         uses: The variables that one analysis needs, among those that `columns` and `ignore` leave. If they
             have gaps, the others are kept too, where they can be read.
+
+    Returns:
+        A `Dataset`, which every analysis takes.
+
+    Example:
+        >>> import pandas as pd
+        >>> frame = pd.DataFrame({"dose": ["low", "high", "high"], "ill": [1, 1, 0], "set": ["", "", "dose"]})
+        >>> cdmix.read(frame, manipulated="set")
+        <Dataset of 2 variables and 3 cases, 1 experimental>
     """
     given = {name: value for name, value in locals().items() if value is not None and name != "source"}
     reading = examine(source, given)
@@ -119,7 +128,7 @@ def examine(source: Source, given: dict[str, Any]) -> Reading:
         if wider.data and set(reading.data.variables) <= set(wider.data.variables):
             reading = replace(wider, problems={})
     if not reading.problems and _log.isEnabledFor(logging.INFO):
-        for line in summary(reading):
+        for line in summary(reading, len(tables)):
             _log.info(line)
     return reading
 

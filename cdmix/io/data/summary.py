@@ -2,33 +2,30 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
 from cdmix.data.dataset import NOT_INTENDED, Dataset
 from cdmix.data.regime import Regime
 from cdmix.io.data.assembly import Reading
-from cdmix.io.data.labels import Labels, counted, natural_key, number, shared_by_columns
-from cdmix.runtime.names import listed, spelled
+from cdmix.io.data.labels import Labels, counted, number, shared_by_columns
+from cdmix.runtime.names import listed
 
 MOST_LISTED = 20
 
 
-def summary(reading: Reading) -> Iterator[str]:
+def summary(reading: Reading, files: int) -> Iterator[str]:
+    """One line for sound data, and one more for each thing that the user should check."""
     if (data := reading.data) is None:
         return
-    read = f"Read {counted(data.cases, 'case')} of {counted(len(data.variables), 'variable')}"
-    yield f"{read}: {_kinds_of_cases(data)}."
-    if data.continuous:
-        others = f" Discrete: {listed(data.discrete)}." if data.discrete else ""
-        yield f"Continuous: {listed(data.continuous) if others else 'all'}.{others}"
-    if names := sorted({regime.name for regime in data.regimes} - {""}, key=natural_key):
-        yield f"{counted(len(names), 'condition')}: {listed(names)}."
-    if batches := sorted({regime.batch for regime in data.regimes} - {""}, key=natural_key):
-        unlabelled = sum(cases for regime, cases in data.regime_cases.items() if not regime.batch)
-        rest = f" Another holds the {counted(unlabelled, 'case')} with none given." if unlabelled else ""
-        yield f"{len(batches):,} {'batch' if len(batches) == 1 else 'batches'}: {listed(batches)}.{rest}"
+    variables = counted(len(data.variables), "variable" if data.discrete else "continuous variable")
+    yield f"Read {counted(data.cases, 'case')} of {variables}{_sources(data)}: {_kinds_of_cases(data)}."
+    if files > 1 and data.regimes == (Regime(),) and not data.intents:
+        yield "The files were pooled. If one is an experiment, say what it sets in `conditions=`."
+    if data.continuous and data.discrete:
+        yield f"Continuous: {listed(data.continuous)}. Discrete: {listed(data.discrete)}."
+    if 0 < (unlabelled := sum(n for regime, n in data.regime_cases.items() if not regime.batch)) < data.cases:
+        yield f"One more batch holds the {counted(unlabelled, 'case')} with none given."
     for intent, target in data.intents.items():
         intended = int(data.intended(intent) @ (np.ones(data.rows, int) if data.weights is None else data.weights))
         yield f"{intent} holds the state that {target} was meant to take in {counted(intended, 'case')}."
@@ -43,18 +40,25 @@ def summary(reading: Reading) -> Iterator[str]:
         worst = sorted(reading.gaps.keys() - reading.problems.keys(), key=lambda name: (-reading.gaps[name], name))
         gaps = listed(f"{name} ({reading.gaps[name]:,})" for name in worst)
         yield f"Left out {counted(reading.left_out, 'row' if data.weights is None else 'case')} with a gap in {gaps}."
-    for regime in reading.lost_regimes[:MOST_LISTED]:
-        which = f"of {regime}" if regime.name or regime.batch else f"that manipulates {targets_of(regime) or 'nothing'}"
-        yield f"That is every case {which}."
-    for name, cuts in islice(reading.cuts.items(), MOST_LISTED):
-        yield f"Cut {name} into {counted(len(cuts) + 1, 'bin')} at {', '.join(map(spelled, cuts))}."
-    if len(reading.cuts) > MOST_LISTED:
-        yield f"Cut {counted(len(reading.cuts) - MOST_LISTED, 'more column')}; `cdmix inspect` gives every cut point."
+    if reading.lost_regimes:
+        yield f"That is every case {listed(map(_whose, reading.lost_regimes))}."
     if reading.cuts:
         yield (
-            "Bins lose part of what a variable passes on, which can leave false edges. "
-            "Without `discretize=`, the numbers themselves are used."
+            f"Cut {listed(reading.cuts)} into bins, which `cdmix inspect` lists. "
+            "Bins can leave false edges: drop `discretize=` to use the numbers themselves."
         )
+
+
+def _sources(data: Dataset) -> str:
+    conditions = len({regime.name for regime in data.regimes} - {""})
+    batches = len({regime.batch for regime in data.regimes} - {""})
+    parts = [counted(conditions, "condition")] * bool(conditions)
+    parts += [f"{batches:,} batch{'es' * (batches > 1)}"] * bool(batches)
+    return f" in {' and '.join(parts)}" if parts else ""
+
+
+def _whose(regime: Regime) -> str:
+    return f"of {regime}" if regime.name or regime.batch else f"that manipulates {targets_of(regime) or 'nothing'}"
 
 
 def _kinds_of_cases(data: Dataset) -> str:
@@ -64,7 +68,7 @@ def _kinds_of_cases(data: Dataset) -> str:
     observed = by_targets.pop("", 0)
     parts = [f"{cases:,} manipulate {targets}" for targets, cases in by_targets.items()]
     if len(parts) > MOST_LISTED:
-        parts = [f"{data.cases - observed:,} experimental, in {len(parts):,} regimes ({listed(parts, 3)})"]
+        parts = [f"{data.cases - observed:,} in {len(parts):,} experiments ({listed(parts, 3)})"]
     return ", ".join([f"{observed:,} observed", *parts]) if parts else "none manipulated"
 
 

@@ -27,7 +27,20 @@ GRAPH_FILES = (".json", ".csv", *GRAPH_ONLY, ".svg", ".png")
 
 
 def read_graph(source: GraphSource) -> Graph:
-    """A graph from a file, a network or its name, a model string, a DataFrame, a networkx graph or a list of edges."""
+    """Read a graph from a file or an object.
+
+    Args:
+        source: A file of edges, a matrix, JSON, DOT, GraphML, or dagitty's or Tetrad's text. Or a network or its name,
+            bnlearn's model string, a DataFrame, a networkx graph, a result of cdmix, or a list of (from, to) or
+            (from, to, type).
+
+    Returns:
+        A `Graph`.
+
+    Example:
+        >>> cdmix.read_graph("[A][B|A][C|A:B]").parents()["C"]
+        ['A', 'B']
+    """
     is_path = isinstance(source, str | os.PathLike) and not is_inline(source)
     if is_path and is_random_name(source_name(source)):
         source, is_path = named_network(source_name(source)), False
@@ -59,13 +72,27 @@ def check_output(path: str | os.PathLike[str] | None, is_dag: bool) -> None:
 
 
 def write_graph(
-    graph: Graph,
+    graph: GraphSource,
     path: str | os.PathLike[str],
     data: Dataset | None = None,
     ess: float = 1.0,
     weights: Weights | None = None,
 ) -> None:
-    """Write the format that the extension names. A BIF is fitted to `data`. `weights` run from 0 to 1."""
+    """Write a graph to a file, whole or not at all.
+
+    Args:
+        graph: A `Graph`, or anything that `read_graph` takes.
+        path: Its extension names the format: .json, .csv, .dot, .gv, .graphml, .dagitty, .svg, .png, or .bif for a DAG.
+        data: For a BIF file, the `Dataset` to which its tables are fitted.
+        ess: For a BIF file, the equivalent sample size of the tables' prior.
+        weights: A number from 0 to 1 for each (from, to), such as its probability. Drawings show it as a line's width.
+
+    Example:
+        >>> cdmix.write_graph("asia", "asia.dot")
+        >>> cdmix.read_graph("asia.dot")
+        <Graph: dag of 8 variables and 8 edges>
+    """
+    graph = graph if isinstance(graph, Graph) else read_graph(graph)
     check_output(path, graph.kind == "dag")
     with within(path):
         content = _content(graph, Path(path).name.lower().rpartition(".")[2], data, ess, weights)

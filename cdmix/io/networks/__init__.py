@@ -14,18 +14,35 @@ _WEIGHTED_GRAPHS = (".json", ".csv", ".tsv", ".txt", ".graphml")
 
 
 def standard_networks() -> list[str]:
-    """The names of the discrete networks that `load_network` accepts in place of a path."""
+    """List the discrete networks that come with cdmix's dependencies.
+
+    Returns:
+        Their sorted names, which `load_network` and every command accept in place of a path.
+
+    Example:
+        >>> cdmix.standard_networks()[:3]
+        ['alarm', 'andes', 'asia']
+    """
     return sorted(standard_files())
 
 
 def load_network(source: str | os.PathLike[str], relative_to: Path | None = None) -> Network | LinearNetwork:
-    """Read a network by its name, or from a file, which may be `relative_to` a folder.
+    """Load a network by its name, or from a file.
 
-    A standard name such as "alarm", or a BIF, XMLBIF, NET, XDSL or DSC file, gives a discrete `Network`. A graph file
-    whose edges have weights gives a `LinearNetwork`. So does the name of a random one: "linear-n50-d4-s1" has 50
-    variables, a mean degree of 4 and the seed 1, and "cyclic-n50-d4-s1" has loops.
+    Args:
+        source: A standard name such as "alarm"; a BIF, XMLBIF, NET, XDSL or DSC file; a graph file whose edges have
+            weights; or the name of a random linear network. "linear-n50-d4-s1" has 50 variables, a mean degree of 4 and
+            the seed 1, and "cyclic-n50-d4-s1" also has loops.
+        relative_to: The folder in which a relative path starts.
 
-        cdmix.load_network("cyclic-n10-d2").sample(100, manipulate={"X01": 2.5})
+    Returns:
+        A discrete `Network`, or a `LinearNetwork` for the last two kinds of source.
+
+    Example:
+        >>> cdmix.load_network("asia")
+        <Network of 8 variables and 8 arcs>
+        >>> cdmix.load_network("linear-n50-d4-s1")
+        <LinearNetwork of 50 variables and 100 arcs>
     """
     name = os.fspath(source)
     if is_random_name(name):

@@ -32,8 +32,8 @@ def sample_graphs(score: LocalScore, settings: Settings, effort: str = "normal")
     chains.learn(chains.run(np.ones(plan.sweeps // 8), stage(progress, 0.15, 0.175)))
     record = chains.run(np.ones(plan.sweeps // 8), stage(progress, 0.175, 0.2))
     for number in range(plan.rounds):
-        if number:
-            log.info("The chains disagree, so round %d of at most %d is twice as long.", number + 1, plan.rounds)
+        if number == 1:
+            log.info("The chains do not yet agree, so sampling goes on for longer.")
         if number == 1 and not score.prior.log_weights.any():
             log.info("With few cases for the number of variables, `structure_prior='sparse'` is faster.")
         chains.learn(record)
@@ -57,6 +57,6 @@ def _with_doubts(graphs: GraphSample) -> GraphSample:
         return graphs
     note = (
         f"The chains still disagree on {arcs:,} of the arcs and {paths:,} of the paths, so do not rely on those. "
-        "`structure_prior='sparse'`, `max_parents=` or fewer `columns=` would help them to agree."
+        "`max_parents=`, `knowledge=` or fewer `columns=` would help them to agree."
     )
     return replace(graphs, notes=(note,))

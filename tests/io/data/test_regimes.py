@@ -71,9 +71,9 @@ def test_the_summary_and_inspect_show_conditions_and_batches(command, write, cap
     caplog.set_level(logging.INFO)
     read(write(SITES), manipulated="arm", conditions=CONDITIONS, batch="site")
     assert caplog.messages == [
-        "Read 6 cases of 2 variables: 2 observed, 1 manipulate unknown targets, 2 manipulate A, 1 manipulate A and B.",
-        "5 conditions: drug, high, low, low + B, rest.",
-        "2 batches: x, y. Another holds the 1 case with none given.",
+        "Read 6 cases of 2 variables in 5 conditions and 2 batches: "
+        "2 observed, 1 manipulate unknown targets, 2 manipulate A, 1 manipulate A and B.",
+        "One more batch holds the 1 case with none given.",
     ]
     words = "inspect", write(SITES), "--manipulated=arm", "--batch=site", "--conditions"
     conditions = write(json.dumps(CONDITIONS), "c.yaml")

@@ -1,0 +1,3 @@
+untreated: []
+kinase_induced: [kinase]
+adaptor_induced: [adaptor]

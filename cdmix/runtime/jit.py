@@ -5,6 +5,7 @@ more than their arithmetic, and shortens compiling. It also keeps their state ou
 cut into calls of a fraction of a second, between which Ctrl-C is noticed.
 """
 
+import gc
 import logging
 from collections.abc import Callable
 from functools import wraps
@@ -15,6 +16,7 @@ import numpy as np
 from numba.core import event
 
 from cdmix.runtime.disk_cache import DiskCache
+from cdmix.runtime.linking import InnerCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,23 +24,31 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 word = cast(Callable[[int], int], np.int64)
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_INNER = {"no_cpython_wrapper": True, "pipeline_class": InnerCompiler}
 
 log = logging.getLogger(__name__)
 
 
 def compiled(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is kept on disk."""
-    return _compile(function)
+    entry = _compile(function)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return entry(*arguments)
+
+    compiled_as(call)(function)  # Compiled callers get it as `inner`, and so do not pay for an entry from Python.
+    return cast(Function, call)
 
 
 def inner(function: Function) -> Function:
     """Compile a function that only compiled code calls."""
-    return _compile(function, no_cpython_wrapper=True)
+    return _compile(function, **_INNER)
 
 
 def summing(function: Function) -> Function:
     """As `inner`, for a long sum of floats. Its terms may be added in any order, and so several at a time."""
-    return _compile(function, no_cpython_wrapper=True, fastmath={"reassoc", "contract"})
+    return _compile(function, **_INNER, fastmath={"reassoc", "contract"})
 
 
 def by_type(method: Function) -> Function:
@@ -53,7 +63,7 @@ def by_type(method: Function) -> Function:
         return getattr(self, name)(*arguments)
 
     chosen = wraps(method)(lambda self, *_: getattr(self.instance_class, name))
-    numba.extending.overload(call, _OPTIONS | {"no_cpython_wrapper": True}, strict=False, inline="always")(chosen)
+    numba.extending.overload(call, _OPTIONS | _INNER, strict=False)(chosen)
     return cast(Function, call)
 
 
@@ -62,7 +72,7 @@ def for_type(generic: Any, kind: type) -> Callable[[Function], Function]:
 
     def register(form: Function) -> Function:
         chosen = wraps(form)(lambda first, *_: form if first.instance_class is kind else None)
-        numba.extending.overload(generic, _OPTIONS, strict=False, inline="always")(chosen)
+        numba.extending.overload(generic, _OPTIONS | _INNER, strict=False)(chosen)
         return cast(Function, generic.register(kind, form))
 
     return register
@@ -72,7 +82,7 @@ def compiled_as(plain: Callable[..., Any]) -> Callable[[Function], Function]:
     """Decorate the function that stands in for `plain` in compiled code."""
 
     def register(twin: Function) -> Function:
-        numba.extending.overload(plain, _OPTIONS, strict=False)(wraps(twin)(lambda *_: twin))
+        numba.extending.overload(plain, _OPTIONS | _INNER, strict=False)(wraps(twin)(lambda *_: twin))
         return twin
 
     return register
@@ -91,16 +101,24 @@ def _compile(function: Function, **options: Any) -> Function:
     return cast(Function, dispatcher)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    announced = False
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Says so once, and pauses the garbage collector, which would take a tenth of the time. numba holds a lock."""
+
+    announced, depth, collecting = False, 0, False
 
     def on_start(self, started: event.Event) -> None:
         if not self.announced and started.data["dispatcher"].__module__.startswith("cdmix."):
             self.announced = True
             log.info("Compiling this method for your processor. That takes some seconds, and happens once.")
+        if not self.depth:
+            self.collecting = gc.isenabled()
+            gc.disable()
+        self.depth += 1
 
     def on_end(self, ended: event.Event) -> None:
-        pass
+        self.depth -= 1
+        if self.collecting and not self.depth:
+            gc.enable()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Compiling())

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
@@ -80,7 +81,7 @@ def test_the_consensus_is_a_graph_that_other_commands_read(command, chain):
     command("posterior", "cases.csv", "--consensus", "-o", "g.csv")
     assert list(map(str, read_graph("g.csv").edges)) == ["A -> B", "B -> C"]
     command("posterior", "cases.csv", "-o", "g.dot")
-    assert '"A" -> "B" [penwidth=3.00' in Path("g.dot").read_text()
+    assert re.search(r'"A" -> "B" \[.*penwidth=3.00', Path("g.dot").read_text())
 
 
 def test_the_consensus_leaves_a_tied_direction_open(chain):

@@ -10,7 +10,7 @@ import pytest
 import cdmix
 from cdmix.constraint import pools
 from cdmix.data.regime import Regime
-from cdmix.independence.design import Design, contexts_of
+from cdmix.independence.design import Design
 from tests.constraint.experiments import (
     cohort_and_trial,
     coin,
@@ -150,8 +150,8 @@ def test_contexts_compare_like_with_like():
         for targets, batch in zip(["", "", "T", "T", "TY"], "abbcc", strict=True)
     ]
     data = in_regimes(regimes, [0] * 5, [0.1, 0.5, 0.5, 0.9, 0.6])
-    assert contexts_of(Design.of(data, "default").cases) == ((in_b, b), (in_c, a), (also_in_c, in_c))
     test = g_squared(data, model="default")
+    assert (test.contexts, test.populations) == (((in_b, b), (in_c, a), (also_in_c, in_c)), ((b, a),))
     assert [test.log_p(indicator, 1) < -10 for indicator in (2, 3, 4)] == [False, True, True]
 
 

@@ -253,7 +253,8 @@ def test_mmhc_recovers_most_of_alarm_and_reports_its_score(cases, alarm):
     found, truth = {frozenset(edge[:2]) for edge in graph.edges}, set(map(frozenset, alarm.arcs))
     assert len(found - truth) <= 2
     assert len(truth - found) <= 7
-    assert graph.log_score == pytest.approx(cdmix.score(cases, graph=graph).log_score)
+    paper = cdmix.learn(cases, method="mmhc", model="paper", dag=True)
+    assert paper.log_score == pytest.approx(cdmix.score(cases, graph=paper).log_score)
     assert graph == cdmix.learn(cases.select(cases.columns[::-1]), method="mmhc", dag=True, jobs=1)
 
 

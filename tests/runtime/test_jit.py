@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -6,6 +7,7 @@ from importlib import util
 
 import numpy as np
 import pytest
+from numba.core import event
 
 from cdmix.counting import bitsets
 from cdmix.runtime import stamps
@@ -68,7 +70,8 @@ def call(tmp_path, monkeypatch):
         kernel = util.module_from_spec(spec)
         monkeypatch.setitem(sys.modules, "kernel", kernel)
         spec.loader.exec_module(kernel)
-        return kernel.total(kernel.Pair(1, 2)), bool(kernel.total.stats.cache_hits)
+        with event.install_recorder("numba:compile") as compiles:
+            return kernel.total(kernel.Pair(1, 2)), not compiles.buffer
 
     return call
 
@@ -128,6 +131,7 @@ def test_the_intrinsics_agree_with_their_plain_twins():
     assert (out == plain_out).all()
 
 
+@pytest.mark.slow
 def test_the_methods_give_the_same_answers_when_nothing_is_compiled():
     code = """
 import cdmix
@@ -138,3 +142,13 @@ for method in "hc", "exact", "pc":
     plain = python(code, ROOT, NUMBA_DISABLE_JIT="1")
     assert plain == python(code, ROOT)
     assert "PKA -> Akt" in plain
+
+
+def test_a_small_search_runs_when_nothing_is_compiled():
+    code = "import cdmix; print(cdmix.learn('tests/inputs/tables/chain_exact.csv', method='hc', jobs=1))"
+    assert "A -- B" in python(code, ROOT, NUMBA_DISABLE_JIT="1")
+
+
+def test_compiling_leaves_the_garbage_collector_on(call):
+    assert call(0) == (3, False)
+    assert gc.isenabled()

@@ -102,7 +102,7 @@ def test_the_search_over_orders_finds_optima_that_hill_climbing_misses():
 
 
 def test_a_search_whose_cache_fills_carries_on(alarm, monkeypatch):
-    monkeypatch.setattr(iterated, "_MOST_FAMILIES", 50)
+    monkeypatch.setattr(iterated, "MOST_FAMILIES", 50)
     data = alarm.sample(1000, seed=1)
     graph = learn_paper(data, dag=True)
     assert graph.log_score == pytest.approx(cdmix.score(data, graph).log_score, abs=1e-6)
@@ -174,7 +174,7 @@ def test_the_command_gives_the_same_bytes_under_any_hash_seed(method):
     outputs = {subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12"}
     (result,) = map(json.loads, outputs)
     assert result["kind"] == "cpdag"
-    assert result["edges"] == [{"from": "A", "to": "B", "type": "--"}, {"from": "B", "to": "C", "type": "--"}]
+    assert result["edges"] == [{"from": a, "to": b, "type": "--", "sign": "+"} for a, b in ("AB", "BC")]
 
 
 @pytest.mark.parametrize(

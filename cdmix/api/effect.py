@@ -6,9 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cdmix.api.posterior import posterior
 from cdmix.api.posterior_files import write_figures
-from cdmix.api.score import over_data
 from cdmix.completion.effect import pooled_effect, with_gap_range
 from cdmix.completion.samples import FOR_A_RANGE, FOR_AN_ESTIMATE, weighted_samples, with_associates
 from cdmix.data.dataset import Dataset
@@ -17,7 +15,6 @@ from cdmix.effects.estimation import result
 from cdmix.effects.estimation.adjustment import Structure
 from cdmix.effects.estimation.contrast import Contrast
 from cdmix.effects.estimation.evidence import estimate_effect
-from cdmix.effects.given_graph import dags_of
 from cdmix.graphs.sample import GraphSample
 from cdmix.io.data import Source, read
 from cdmix.io.destination import check_destination, writing
@@ -105,6 +102,11 @@ def effect(
 
     @cache
     def graphs() -> GraphSample:
+        # Most answers need no graph, and so need not load the compiler.
+        from cdmix.api.posterior import posterior
+        from cdmix.api.score import over_data
+        from cdmix.effects.given_graph import dags_of
+
         if graph is None:
             return posterior(data, knowledge=known, seed=seed, jobs=jobs, progress=progress).graphs
         given_graph = read_graph(graph)

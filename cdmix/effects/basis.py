@@ -9,7 +9,6 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.intents import imperfect_intent
 from cdmix.effects.compliance import Compliance, compliance
 from cdmix.effects.direct_cases import ALPHA, belief_from, direct_counts, matching, misfit
-from cdmix.effects.experiments import trusted_counts
 from cdmix.effects.model_average import ModelAverage
 from cdmix.effects.one_manipulation import arm_of_effect
 from cdmix.effects.prediction import Prediction
@@ -51,12 +50,12 @@ def _best_founded(
     if not is_counted:
         return Prediction(*question, "model", average.belief, average.belief, average.error, notes=notes)
     data = counted
-    counts = _direct_counts(data, question, model, ess, average)
+    counts = direct_counts(data, question, model)
     if question.do and misfit(counts, np.array(list(average.belief.distribution.values()))) < ALPHA:
         direct, those = _from_cases(data, question, counts, ess)
         why = (
             f"The answer is from {those}, since they contradict the model average (p < {ALPHA}). "
-            "A hidden cause, an off-target effect or a missing arc would do that."
+            "A hidden cause, an off-target effect, another population or a missing arc would do that."
         )
         return replace(direct, average=average.belief, error=average.error, notes=(why, *notes))
     return Prediction(*question, "model", average.belief, average.belief, average.error, notes=notes)
@@ -71,7 +70,7 @@ def _despite_noncompliance(data: Dataset, question: Question, model: str, ess: f
     if not data.intents:
         return None
     target, do, _, _ = question
-    direct, those = _from_cases(data, question, _direct_counts(data, question, model, ess, None), ess)
+    direct, those = _from_cases(data, question, direct_counts(data, question, model), ess)
     for name in do:
         if (intent := imperfect_intent(data, name)) and intent != target:
             why = f"Cases did not always comply with {intent}, and those that did may differ in other ways."
@@ -86,12 +85,6 @@ def _despite_noncompliance(data: Dataset, question: Question, model: str, ess: f
             why = f"{intent} need not decide {meant}, and the cases that complied may differ in other ways."
             return replace(direct, notes=(why, f"So the answer is from {those}."))
     return None
-
-
-def _direct_counts(data: Dataset, question: Question, model: str, ess: float, average: ModelAverage | None) -> Floats:
-    if model == "paper":
-        return direct_counts(data, question)
-    return trusted_counts(data, question, ess, *((average.causes, average.shifts) if average else ()))
 
 
 def _from_cases(data: Dataset, question: Question, counts: Floats, ess: float) -> tuple[Prediction, str]:

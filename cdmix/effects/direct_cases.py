@@ -7,6 +7,7 @@ from scipy.special import betaincinv, chdtrc, xlogy
 
 from cdmix.data.dataset import Dataset
 from cdmix.data.intents import imperfect_intent
+from cdmix.effects.estimation.softness import soft_rows
 from cdmix.effects.prediction import Belief
 from cdmix.effects.question import Question
 from cdmix.runtime.arrays import Floats, Mask
@@ -22,31 +23,21 @@ def matching(data: Dataset, states: Mapping[str, str]) -> Mask:
     return rows
 
 
-def direct_counts(data: Dataset, question: Question) -> Floats:
+def direct_counts(data: Dataset, question: Question, model: str) -> Floats:
     """The target's counts in the cases that set `do` and nothing else, and that showed `given`."""
-    return row_counts(data, experiment_rows(data, question) & matching(data, question.do), question.target)
-
-
-def experiment_rows(data: Dataset, question: Question) -> Mask:
-    """The rows that set the variables of `do`, to any states, and nothing else, and that showed `given`."""
     target, do, given, _ = question
     # Intents choose the cases, so the cases are no sample of one.
-    rows = matching(data, given | question.idle_intents(data)) & (target not in data.intents)
+    rows = matching(data, do | given | question.idle_intents(data)) & (target not in data.intents)
     rows &= np.array([regime.targets.issubset(do) for regime in data.regimes], bool)[data.regime]
     # An intent has no causes, so to see it is to set it.
     was_set = {name: data.manipulated(name) | (name in data.intents) for name in do}
     for intent, meant in data.intents.items():
         if meant in do and not imperfect_intent(data, meant):
             was_set[meant] |= data.intended(intent)
-    return np.asarray(rows & np.all(list(was_set.values()), axis=0))
-
-
-def row_counts(data: Dataset, rows: Mask, *names: str) -> Floats:
-    """These rows' counts, with an axis for each variable."""
-    places = [data.index[name] for name in names]
-    cells = np.ravel_multi_index([data.codes[place, rows] for place in places], data.sizes[places])
-    weights = None if data.weights is None else data.weights[rows]
-    return np.bincount(cells, weights, data.sizes[places].prod()).reshape(data.sizes[places]).astype(float)
+    rows &= np.all(list(was_set.values()), axis=0)
+    for name in do if model != "paper" and rows.any() else ():
+        rows &= ~soft_rows(data, name)
+    return np.asarray(np.bincount(data.column(target)[rows], data.row_cases[rows], len(data.states[target])), float)
 
 
 def misfit(counts: Floats, predicted: Floats) -> float:

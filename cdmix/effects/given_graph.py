@@ -11,7 +11,6 @@ from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.members import members
 from cdmix.graphs.sample import GraphSample
-from cdmix.networks.inference.models import Models
 from cdmix.scores.design import named_shifts, natural_regimes, with_trials_apart
 from cdmix.scores.discrete.differences import shifts_given
 from cdmix.scores.gaussian.score import GaussianScore
@@ -42,7 +41,7 @@ def over_members(
     count = len(parents)
     batch = np.arange(count) if count == _most_members(data) else None
     graphs = GraphSample.of(data.variables, parents)
-    dags = Dags(Models.of_parents(data, parents), np.full(count, 1 / count), batch, graphs, Knowledge())
+    dags = Dags(np.full(count, 1 / count), batch, graphs, Knowledge())
     which = "the given DAG" if count == 1 else f"{count:,} DAGs of the given class, weighted equally"
     shifts = () if model == "paper" else _shifts(data, parents[0])
     notes = (f"The model is {which}.", *shift_notes(shifts))

@@ -1,5 +1,6 @@
 """Equation 10 for one question, over DAGs drawn from a posterior or over the members of a class."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +12,13 @@ from cdmix.effects.mixed.simulation import simulated_average
 from cdmix.effects.prediction import Belief
 from cdmix.effects.question import Question
 from cdmix.graphs.knowledge import Knowledge
-from cdmix.graphs.sample import GraphSample
+from cdmix.graphs.sample import GraphSample, unpack
 from cdmix.networks.inference.averaging import MANY_DRAWS, THOROUGH, Solver
 from cdmix.networks.inference.families import AdditiveFamilies, PaperFamilies
 from cdmix.networks.inference.models import Conditional, Models
 from cdmix.runtime.arrays import Floats, Ints
 
 DRAWS = 4000
-_LIKELY = 0.2
 _MOST_MATCHED_ARCS = 40
 _LEAST_MATCHED = 100  # Graphs that have an arc, and that lack it.
 
@@ -26,7 +26,6 @@ _LEAST_MATCHED = 100  # Graphs that have an arc, and that lack it.
 class Dags(NamedTuple):
     """Weighted DAGs. If they are a sample, `batch` puts them in groups that are independent of each other."""
 
-    models: Models
     weights: Floats
     batch: Ints | None
     graphs: GraphSample
@@ -37,19 +36,18 @@ class ModelAverage(NamedTuple):
     belief: Belief
     error: float  # The largest Monte Carlo standard error.
     sampled: float  # The weight of the DAGs that were too dense to solve exactly.
-    causes: set[str]  # The likely parents of the variables that are set.
-    shifts: tuple[Shift, ...]
     dags: Dags
 
 
 def model_average(
     data: Dataset, dags: Dags, question: Question, model: str, shifts: tuple[Shift, ...], ess: float, seed: int
 ) -> ModelAverage:
+    graphs = dags.graphs if model == "paper" else _with_weak_arcs(data, dags, question)
     if data.continuous:
-        return ModelAverage(*simulated_average(data, dags.graphs, question, shifts, ess, seed), 0, set(), shifts, dags)
+        return ModelAverage(*simulated_average(data, graphs, question, shifts, ess, seed), 0, dags)
     # Left free, an intent would mix the arms of its experiment into the answer.
     query = Conditional.of(data, question.target, question.do | question.idle_intents(data), question.given)
-    parts, place = dags.models.bearing_on(query)
+    parts, place = Models.of_sample(graphs).bearing_on(query)
     families = PaperFamilies(data, ess) if model == "paper" else AdditiveFamilies(data, ess, shifts)
     solver = Solver(families, parts, query, np.bincount(place, dags.weights).astype(float), THOROUGH, seed)
     average, variance = solver.average(), 0.0
@@ -58,14 +56,30 @@ def model_average(
         variance = (sums / np.bincount(dags.batch)).var(axis=1, ddof=1).max() / sums.shape[1]
     ends = _interval(average.table[0], solver.draws(DRAWS)[:, 0], question.level)
     belief = Belief.of(data.states[question.target], average.table[0], ends)
-    causes = {data.variables[parent] for name in question.do for parent in _likely_parents(dags, data.index[name])}
-    return ModelAverage(belief, float(np.sqrt(variance + average.error**2)), average.sampled, causes, shifts, dags)
+    return ModelAverage(belief, float(np.sqrt(variance + average.error**2)), average.sampled, dags)
 
 
-def _likely_parents(dags: Dags, child: int) -> list[int]:
-    start, members, choice = dags.models
-    weights = np.repeat(np.bincount(choice[:, child], dags.weights, len(start) - 1), np.diff(start))
-    return [parent for parent in np.flatnonzero(np.bincount(members, weights) > _LIKELY).tolist() if parent != child]
+def _with_weak_arcs(data: Dataset, dags: Dags, question: Question) -> GraphSample:
+    """Each variable that is set becomes a parent of the target, unless the target causes it or that is forbidden.
+
+    A posterior drops weak arcs, which would leave a small effect as exactly none, and its interval too narrow. A
+    regression also takes the variable's own parents, which may be weak confounders. A table has no room for them.
+    """
+    graphs, target = dags.graphs, data.index[question.target]
+    if graphs.given or not question.do:
+        return graphs
+    size = len(data.variables)
+    added = np.zeros((len(graphs), size), dtype=bool)
+    for cause in map(data.index.__getitem__, question.do):
+        is_earlier = ~unpack(graphs.ancestors[:, cause], size)[:, target]
+        added[:, cause] |= is_earlier
+        if data.continuous:
+            added |= unpack(graphs.parents[:, cause], size) & is_earlier[:, None]
+    added &= dags.knowledge.constraints(data).allowed_matrix()[:, target]
+    parents = graphs.parents.copy()
+    for parent in np.flatnonzero(added.any(axis=0)).tolist():
+        parents[:, target, parent // 64] |= added[:, parent].astype(np.uint64) << np.uint64(parent % 64)
+    return replace(graphs, parents=parents)
 
 
 def _interval(mean: Floats, draws: Floats, level: float) -> Floats:
@@ -81,7 +95,7 @@ def _interval(mean: Floats, draws: Floats, level: float) -> Floats:
 def sampled_dags(graphs: GraphSample, exact_arcs: Floats | None, knowledge: Knowledge) -> Dags:
     weights = np.full(len(graphs), 1 / len(graphs)) if exact_arcs is None else _matching_weights(graphs, exact_arcs)
     batch = np.arange(len(graphs)) if graphs.chain is None else graphs.chain
-    return Dags(Models.of_sample(graphs), weights, batch, graphs, knowledge)
+    return Dags(weights, batch, graphs, knowledge)
 
 
 def _matching_weights(graphs: GraphSample, arcs: Floats) -> Floats:

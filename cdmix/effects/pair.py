@@ -57,7 +57,11 @@ def analyse_pair(
 
     # An intent has no causes, hidden or not. Nor has a variable that was set in every case.
     causes = {role: possible_causes(cases, role) for role in "xy" if not paper}
-    causes |= {role: "none" for role, name in (("x", x), ("y", y)) if name in data.intents}
+    for role, name in ("x", x), ("y", y):
+        if name in data.intents:
+            causes[role] = "none"
+        elif causes.get(role) == "any" and _varies_only_if_set(data, name):
+            causes[role] = "idle"
     prior = log_prior(hypotheses, structure_prior, causes)
     measured = x in data.values or y in data.values
     belief, levels, shifted, trials = (
@@ -78,13 +82,18 @@ def analyse_pair(
         return pd.DataFrame(table, pd.Index(levels, name=x), pd.Index(data.states.get(y, ["mean"]), name=y))
 
     raw, raw_reverse = (None, None) if paper else (raw_difference(data, x, y), raw_difference(data, y, x))
-    is_randomised = "none" in causes.values()
+    is_randomised = not {"none", "idle"}.isdisjoint(causes.values())
     # In a trial, no other kind of case could add anything.
     lacking = [] if is_randomised or "hidden" in causes.values() else _lacking(cases, x, y, bool(raw or raw_reverse))
     worded = partial(verdict, x=x, y=y, lacking=lacking, sound=is_randomised)
     seen, set_ = frame(observing), None if manipulating is None else frame(manipulating)
     details = stratum, cases, trials, by_regime(shifts), y in data.values
     return PairAnalysis(x, y, posterior, worded(posterior), worded, seen, set_, *details, raw_difference=raw)
+
+
+def _varies_only_if_set(data: Dataset, name: str) -> bool:
+    left_alone = data.column(name)[data.measured(name) & ~data.manipulated(name)]
+    return bool(data.varies[data.index[name]] and len(left_alone) and np.ptp(left_alone) == 0)
 
 
 def _counted(data: Dataset, x: str, y: str, prior: Floats, paper: bool, ess: float) -> _Findings:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from cdmix.effects.compliance import Compliance
 from cdmix.effects.estimation.result import Effect, figures
 from cdmix.posteriors.pair.verdict import meanings
+from cdmix.runtime.names import listed
 from cdmix.runtime.results import Listing, Part, Result
 
 if TYPE_CHECKING:
@@ -40,17 +41,18 @@ class PairAnalysis(Result):
         words = meanings(self.x, self.y)
         rows = [(relation, probability, words[relation]) for relation, probability in self.posterior.items()]
         yield Listing(("relation", "probability", "meaning"), rows, (0, 2))
+        yield self.summary
+        if (raw := self.raw_difference) and raw.difference:
+            yield "{}: {} (95% interval {}).\n{}".format(raw.title, *figures(raw.difference), raw.summary)
         for title, table in self.tables().items():
             if self.y_is_continuous:
-                yield Listing((self.x, self.y), [(x, f"{y:.6g}") for x, y in table["mean"].items()], title=title)
+                yield Listing((self.x, self.y), [(x, f"{y:,.6g}") for x, y in table["mean"].items()], title=title)
             else:
                 yield Listing.of_frame(table, title)
-        if (raw := self.raw_difference) and raw.difference:
-            yield "{}: {} (95% interval {}). {}".format(raw.title, *figures(raw.difference), raw.summary)
-        if self.shifts:
-            shifts = [(name, regime) for regime, names in self.shifts.items() for name in names]
-            yield Listing(("variable", "regime"), shifts, (0, 1), title="Works differently, for some other reason")
-        yield self.summary
+        moved = {name: [one for one, names in self.shifts.items() if name in names] for name in (self.x, self.y)}
+        if places := [f"{name} works differently in: {listed(found, 3)}." for name, found in moved.items() if found]:
+            whose = "the largest group of observed cases" if self.cases["observed"] else "the largest group of cases"
+            yield f"{' '.join(places)} Another population can do that. The tables describe {whose}."
 
     def tables(self) -> "dict[str, pd.DataFrame]":
         """The predictions and the trials' results, by title."""

@@ -40,8 +40,12 @@ def forest_plot(effect: Effect, format: str) -> bytes:
         return saved(figure, format)
 
 
+def _percent(probability: float) -> str:
+    return "under 1%" if probability < 0.01 else "over 99%" if probability > 0.99 else f"{probability:.0%}"
+
+
 def _rows(effect: Effect) -> list[tuple[str, Estimate]]:
-    rows = [(f"if {answer.reading} ({answer.probability:.0%})", answer.effect) for answer in effect.answers]
+    rows = [(f"if {answer.reading} ({_percent(answer.probability)})", answer.effect) for answer in effect.answers]
     if trial := effect.compliance:
         rows.append((f"assigning {trial.intent}={trial.arms[1]}", trial.assignment))
     sources = [(f"{source.name} ({source.cases:,} cases)", source.effect) for source in effect.sources]

@@ -13,6 +13,7 @@ from cdmix.effects.estimation.adjustment import Structure
 from cdmix.effects.estimation.contrast import Contrast
 from cdmix.effects.estimation.evidence import estimate_effect
 from tests.places import SHARED
+from tests.reference.experiments import cohort_and_trial, coins, knockdown, stacked
 from tests.reference.studies import SETTINGS, World, true_effect
 
 RECOVERY = pd.DataFrame({"T": [1, 1, 0, 0], "Y": [1, 0, 1, 0], "n": [482, 1622, 1110, 3211], "manipulated": "T"})
@@ -152,19 +153,51 @@ def test_arms_that_do_not_overlap_are_named():
     assert covers(some, 0)
 
 
-def knockdown(seed, efficiency):
-    rng = np.random.default_rng(seed)
-    treated, tf = np.arange(2000) >= 1000, rng.integers(2, size=2000)
-    g = (rng.random(2000) < 0.1 + 0.8 * tf) * ~(treated & (rng.random(2000) < efficiency)) * 1
-    h = (rng.random(2000) < 0.1 + 0.8 * g) * 1
-    return pd.DataFrame({"TF": tf, "G": g, "H": h, "manipulated": np.where(treated, "G", "")})
-
-
 @pytest.mark.parametrize("efficiency", [0.5, 1])
 def test_a_knockdown_is_no_trial(efficiency):
-    frame = knockdown(0, efficiency)
+    frame = knockdown(np.random.default_rng(0), efficiency)
     assert abs(cdmix.effect(frame, "G", "TF").estimate) < 0.08
     assert cdmix.effect(frame, "G", "H").estimate == pytest.approx(0.8, abs=0.06)
+
+
+@pytest.mark.parametrize(("treated", "sicker", "is_used"), [(2 / 3, 0.075, True), (0.6, 0.068, False)])
+def test_unequal_arms_whose_effect_hides_in_a_sicker_population_are_still_heard(treated, sicker, is_used):
+    """The trial's risk equals the cohort's although more are treated, as if Y were a cause of a knocked-down T."""
+    frame = cohort_and_trial(np.random.default_rng(0), -0.15, sicker, trial=4000, treated=treated, uptake=0.16)
+    result = cdmix.effect(frame, "T", "Y", adjust=[])
+    assert covers(result, -0.15)
+    assert (result.basis != "adjustment") == is_used
+
+
+def test_arms_may_be_allotted_by_a_covariate():
+    rng = np.random.default_rng(0)
+
+    def people(size, chance):
+        c, u = coins(rng, 0.5, (2, size))
+        t = coins(rng, chance(c, u), size)
+        return {"c": c, "T": t, "Y": 2 * c + 2 * u + t + rng.normal(size=size)}
+
+    frame = stacked(("T", people(600, lambda c, u: 0.2 + 0.4 * c)), ("", people(3000, lambda c, u: 0.3 + 0.5 * u)))
+    assert holds(cdmix.effect(frame, "T", "Y", adjust="c"), 1)
+
+
+@pytest.mark.parametrize(("doses", "columns"), [("uniform", ["T", "Y"]), ("normal", ["c", "T", "Y"])])
+def test_a_dose_trial_on_another_population_is_known_by_its_design(doses, columns):
+    rng = np.random.default_rng(0)
+    c, u, own, noise = rng.normal(size=(4, 2, 1000))
+    t = c[0] + u[0] + own[0], rng.uniform(0, 4, 1000) if doses == "uniform" else 2 + own[1]
+    groups = [("T" * i, {"c": c[i], "T": t[i], "Y": t[i] + 2 * u[i] + 2 * i + noise[i]}) for i in (0, 1)]
+    result = cdmix.effect(stacked(*groups), "T", "Y", columns=columns, jobs=1)
+    assert not result.soft
+    assert holds(result, 1)
+
+
+def test_confounding_through_a_bent_interaction_is_removed():
+    rng = np.random.default_rng(0)
+    a, b = rng.uniform(-2, 2, (2, 10_000))
+    t = coins(rng, expit(score := np.tanh(3 * a) * b / 2), 10_000)
+    frame = pd.DataFrame({"a": a, "b": b, "T": t, "Y": 3 * score + t + rng.normal(size=10_000)})
+    assert holds(cdmix.effect(frame, "T", "Y", adjust="a,b"), 1)
 
 
 def test_sampling_weights_undo_a_biased_sample_and_add_no_evidence():

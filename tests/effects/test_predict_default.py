@@ -100,6 +100,13 @@ def test_predictions_are_the_arms_of_the_effect(name):
         assert (result.distribution["1"], *result.interval["1"]) == pytest.approx((arm.value, *arm.interval))
 
 
+def test_weak_effects_of_two_treatments_are_not_taken_for_none():
+    rows = [(a, b, y, 75 + 12 * (a + b) if y else 175 - 12 * (a + b)) for a, b, y in np.ndindex(2, 2, 2)]
+    frame = pd.DataFrame(rows, columns=[*"ABY", "n"]).assign(manipulated="A;B")
+    result = predict(frame, "Y", do={"A": 1, "B": 1}, counts="n", jobs=1)
+    assert result.distribution["1"] == pytest.approx(99 / 250, abs=0.005)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["plain trial", "measured confounding", "trial and strongly confounded cohort"])
 def test_intervals_cover(name):

@@ -86,6 +86,7 @@ def test_an_inhibitors_measured_level_is_not_taken_for_the_value_that_was_set(co
     assert cdmix.predict(data, "Erk", given={"Mek": 3}, graph=graph).mean == pytest.approx(3, abs=0.3)
     effect = cdmix.effect(data, "Mek", "Erk", graph=graph)
     assert effect.estimate == pytest.approx(1, abs=0.1)
+    assert cdmix.predict(data, "Erk", do={"Mek": 3}, graph=graph).interval[0] > -1  # The inhibited cells have -3.
     assert effect.soft[0].effect.value == pytest.approx(-3, abs=0.3)
 
 
@@ -94,11 +95,30 @@ def test_a_randomised_dose_is_taken_as_set_beside_a_confounded_cohort():
     u, x, y, dose, noise = rng.normal(size=(5, 1000))
     frame = stacked(("", {"X": u + x, "Y": 3 * u + y + (u + x)}), ("X", {"X": 2 + dose, "Y": 3 * u + noise + 2 + dose}))
     effect, (low, high) = (
-        cdmix.effect(frame, "X", "Y"),
+        cdmix.effect(frame, "X", "Y", contrast=(1, 2)),
         (cdmix.predict(frame, "Y", do={"X": x}, jobs=1) for x in (1, 2)),
     )
     assert effect.estimate == pytest.approx(1, abs=0.3)
     assert high.mean - low.mean == pytest.approx(effect.estimate)
+
+
+def test_raw_sachs_does_not_read_the_mek_inhibitor_as_more_mek(shared):
+    """U0126 raises measured Mek to about 5.9, and lowers Erk from about 3.3 to 2.7."""
+    path = shared / "data/sachs/sachs_raw_reagent_columns.txt"
+    cells = pd.read_csv(path, sep="\t").query("aktinhib + g0076 + psitect + pma + b2camp == 0")
+    cells = cells[["raf", "mek", "erk"]].assign(manipulated=np.where(cells.u0126, "mek", ""))
+    assert cdmix.predict(cells, "erk", do={"mek": 5}, jobs=1).interval[0] > cells.query("manipulated != ''").erk.mean()
+    assert cdmix.effect(cells, "mek", "erk", jobs=1).soft[0].effect.value == pytest.approx(-0.58, abs=0.02)
+
+
+def test_a_slight_bend_is_in_a_doses_interval():
+    covered = 0
+    for seed in range(30):
+        c, x, noise = np.random.default_rng(seed).normal(size=(3, 500))
+        frame = pd.DataFrame({"C": c, "X": c + x, "Y": np.exp(0.2 * (c + x) + 0.3 * c + 0.4 * noise)})
+        low, high = cdmix.effect(frame, "X", "Y", adjust="C", contrast=(0, 1)).arms["1"].interval
+        covered += low <= np.exp(0.2 + 0.125) <= high
+    assert covered >= 26
 
 
 def test_the_command_takes_numbers(command, tmp_path):

@@ -132,3 +132,10 @@ def test_job_training_causes_nothing_that_came_before_it(shared):
     data = read(shared / "data/trials/lalonde.csv.gz")
     for earlier in "age", "educ", "re74", "re75":
         assert chance(pair(data, "treat", earlier), "x_causes_y") < 0.5
+
+
+def test_a_treatment_that_only_a_trial_gave_has_no_causes():
+    frame = cases(0, effect=0.1, on_a="randomised")
+    result = pair(frame.assign(A=np.where(frame.manipulated == "A", frame.A > 0, 0)), "A", "B")
+    assert chance(result, "x_causes_y") + result.posterior["unrelated"] == pytest.approx(1)
+    assert "hidden" not in result.summary

@@ -37,7 +37,7 @@ def noncompliance(
 ) -> Noncompliance | None:
     """None if there are no two arms to compare. The observed `controls` are an arm if the trial has only one."""
     sample = assigned if np.ptp(assigned.column(intent)) else assigned.joined(controls)
-    dose = _dose(sample, contrast)
+    dose = sample.dose(contrast)
     codes = _arms(sample, intent, contrast, dose)
     arms = [sample.column(intent) == code for code in codes]
     kept = np.all([np.bincount(sample.stratum, arm) for arm in arms], axis=0)[sample.stratum] & (arms[0] | arms[1])
@@ -65,15 +65,6 @@ def noncompliance(
         bounds = (worst.value, best.value) if np.ptp(sample.stratum) else _sharp_bounds(sample, arms, took, y)
     first, second = (sample.data.states[intent][code] for code in codes)
     return Noncompliance(intent, (first, second), sample.cases, assignment, uptake, compliers, bounds, interval)
-
-
-def _dose(sample: Sample, contrast: Contrast) -> Floats:
-    """X on a scale on which the contrast is a step of 1."""
-    x: Floats = sample.column(contrast.x).astype(float)
-    if contrast.settings is None:
-        return x
-    a, b = contrast.settings
-    return x / (b - a) if contrast.x in sample.data.values else (x == b).astype(float)
 
 
 def _arms(sample: Sample, intent: str, contrast: Contrast, dose: Floats) -> list[int]:

@@ -14,6 +14,7 @@ from cdmix.runtime.arrays import Floats, Mask
 _LEAST_FREE = 1e-3  # The share of a continuous X's variance that the covariates must leave.
 _MOST_UNSUPPORTED = 0.5
 _MOST_FITTED_STRATA = 50
+_CASES_FOR_A_CURVE = 20
 _RULE_OF_THREE = (3 / 1.96) ** 2  # No event in n cases leaves a risk of up to 3 / n.
 
 
@@ -23,7 +24,7 @@ def estimated_arms(sample: Sample, contrast: Contrast, covariates: Sequence[str]
         return NO_ARMS
     x, y, binary = sample.column(contrast.x), sample.outcome(contrast), contrast.outcome is not None
     if contrast.x in sample.data.values or contrast.settings is None:
-        return _dose_response(sample, x.astype(float), y, covariates, contrast.settings, binary)
+        return _dose_response(sample, x.astype(float), y, covariates, contrast.settings, randomised, binary)
     return doubly_robust(sample, [x == code for code in contrast.settings], y, covariates, randomised, binary)
 
 
@@ -100,27 +101,39 @@ def _augmented_mean(
 
 
 def _dose_response(
-    sample: Sample, x: Floats, y: Floats, covariates: Sequence[str], doses: tuple[float, float] | None, binary: bool
+    sample: Sample,
+    x: Floats,
+    y: Floats,
+    covariates: Sequence[str],
+    doses: tuple[float, float] | None,
+    randomised: bool,
+    binary: bool,
 ) -> Arms:
-    """The partially linear model. Without `doses`, the arms are X as it is and one unit more, along a straight line."""
+    """Without `doses`, the partially linear model, whose arms are X as it is and one unit more.
+
+    With them Y is at least quadratic in X and in the X that the covariates predict, after Hirano and Imbens (2004). A
+    bend too slight to be selected would otherwise bias an arm, and add nothing to its interval.
+    """
     if x.min() == x.max():
         return NO_ARMS
     centre = float(sample.mean(x))
     scale = float(np.sqrt(sample.mean((x - centre) ** 2)))
     x = (x - centre) / scale
     base = covariate_terms(sample, covariates, x, y)
-    free = x - fit(base, x, sample.mass, LIGHT, logistic=False).predicted(base)
-    if sample.mean(free**2) < _LEAST_FREE or sample.cases < len(base) + 3:
+    usual = fit(base, x, sample.mass, LIGHT, logistic=False).predicted(base)
+    if sample.mean((x - usual) ** 2) < _LEAST_FREE or sample.cases < len(base) + 3:
         return NO_ARMS
     rows = consulted(sample)
-    bends = curves(x[rows], 0) if doses else []
-    if bends:
-        tried, straight = np.array([bend(x[None, rows]) for bend in bends]), np.vstack([base[:, rows], x[rows]])
-        bends = [bends[i] for i in selected(straight, tried, y[rows], sample.where(rows).mass)]
+    candidates = curves(x[rows], 0) if doses and sample.cases >= len(base) + _CASES_FOR_A_CURVE else []
+    bends, is_confounded = candidates[:1], bool(candidates) and not randomised and len(base) > 1
 
     def design_at(dose: Floats) -> Floats:
-        return np.vstack([base, dose, *(bend(dose[None]) for bend in bends)])
+        shared = [dose * usual, usual**2] if is_confounded else []
+        return np.vstack([base, dose, *shared, *(bend(dose[None]) for bend in bends)])
 
+    if candidates:
+        tried = np.array([bend(x[None, rows]) for bend in candidates])
+        bends += [candidates[i] for i in selected(design_at(x)[:, rows], tried, y[rows], sample.where(rows).mass)]
     design, logistic = design_at(x), binary and doses is not None
     model = fit(design, y, sample.mass, 0.1 if logistic else LIGHT, logistic)
     residuals = model.left_out_residuals(design, y, sample.mass / sample.count)

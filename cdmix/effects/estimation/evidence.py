@@ -6,10 +6,11 @@ from cdmix.data.dataset import Dataset
 from cdmix.effects.estimation.adjustment import Structure
 from cdmix.effects.estimation.analysis import NOTABLY_UNSUPPORTED, Analysis
 from cdmix.effects.estimation.contrast import Contrast
-from cdmix.effects.estimation.experiments import from_compliers, from_trial, from_uncontrolled, with_soft
+from cdmix.effects.estimation.experiments import from_compliers, from_trial, from_uncontrolled
 from cdmix.effects.estimation.observed import adjusted_for, answer_of, to_span
 from cdmix.effects.estimation.result import Effect, Source
 from cdmix.effects.estimation.sample import Sample
+from cdmix.effects.estimation.soft_cases import with_soft
 from cdmix.effects.estimation.sources import sort_cases
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.names import listed
@@ -38,7 +39,8 @@ def _from_observed(analysis: Analysis) -> Effect:
     groups = cohort.open_answers
     likeliest, several = groups[0][0][0], tuple(answer_of(one, analysis.contrast) for one in groups if len(groups) > 1)
     figures = analysis.figures(cohort.mixture, [part for group in groups for part in to_span(group)])
-    summary = f"No experiment set {x}, so this is from {sample.cases:,} observed cases"
+    known = " to known values" * bool(analysis.cases.soft.cases)
+    summary = f"No experiment set {x}{known}, so this is from {sample.cases:,} observed cases"
     if several:
         summary += ". They do not settle the graph, so the effect is not identified, and the interval spans the answers"
     elif likeliest.reverse:

@@ -1,6 +1,5 @@
 """The effect from each kind of experiment, or None if the data lack that kind."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from cdmix.effects.estimation.analysis import NOTABLY_UNSUPPORTED, Analysis
 from cdmix.effects.estimation.arms import DIFFERENCE, Arms, Mixture
 from cdmix.effects.estimation.borrowing import borrowed, disagreement, pull
-from cdmix.effects.estimation.estimators import doubly_robust, estimated_arms
+from cdmix.effects.estimation.estimators import estimated_arms
 from cdmix.effects.estimation.figures import figures_of
 from cdmix.effects.estimation.observed import Cohort, adjusted_for
 from cdmix.effects.estimation.result import Basis, Effect, Source
@@ -27,13 +26,15 @@ def from_trial(analysis: Analysis) -> Effect | None:
     sources = [*_sites(analysis), analysis.source("randomised", sample, [(1, trial)])]
     notes = [*analysis.scope(sample), *analysis.overlap(trial.unsupported)]
     is_unguided = not covariates and analysis.structure.named is None
-    figures = analysis.figures([(1, trial)])
+    alone = figures_of(analysis.data, analysis.contrast, [(1, trial)])
     details = {"adjusted": covariates, "notes": tuple(notes), "identified": not trial.unsupported}
     details["could_adjust"] = is_unguided and len(analysis.data.variables) > 2 + len(analysis.data.intents)
     observed = analysis.cases.observed
     cohort = analysis.cohort(observed, False) if analysis.has_both_arms(observed) else Cohort([], False)
     if not cohort.mixture:
-        return analysis.effect("randomised", f"{summary}.", sources=tuple(sources), **figures, **details)
+        idle = f" The {observed.cases:,} observed cases add nothing: they do not hold both arms among similar cases."
+        summary += "." + idle * bool(observed.cases)
+        return analysis.effect("randomised", summary, sources=tuple(sources), **alone._asdict(), **details)
     sources.append(analysis.source("observed", observed, cohort.mixture))
     gap, those = disagreement(trial, cohort.arms), f"The {observed.cases:,} observed cases"
     if abs(gap) > 2:
@@ -41,9 +42,7 @@ def from_trial(analysis: Analysis) -> Effect | None:
         summary += f". {those} disagree, as a hidden cause or another population would make them, and count for {say}."
     else:
         summary += f". {those} agree, and sharpen the estimate. The interval does not rely on them."
-    figures = (
-        figures_of(analysis.data, analysis.contrast, [(1, trial)]).moved_to(borrowed(trial, cohort.arms))._asdict()
-    )
+    figures = alone.moved_to(borrowed(trial, cohort.arms))._asdict()
     basis: Basis = "combined" if pull(gap) else "randomised"
     return analysis.effect(basis, summary, sources=tuple(sources), **figures, **details)
 
@@ -112,26 +111,3 @@ def from_uncontrolled(analysis: Analysis) -> Effect | None:
         sources=tuple(sources),
         notes=(*apart, *analysis.scope(sample), *analysis.overlap(arms.unsupported)),
     )
-
-
-def with_soft(analysis: Analysis, effect: Effect) -> Effect:
-    """Say what each soft manipulation did to Y, without reading anything from X's values in it."""
-    soft, x, rows = analysis.cases.soft, analysis.contrast.x, []
-    if not soft.cases:
-        return effect
-    for place in np.unique(soft.stratum):
-        own = soft.where(soft.stratum == place)
-        both = own.joined(analysis.cases.beside(own))
-        treated, binary = np.isin(both.rows, own.rows), analysis.contrast.outcome is not None
-        arms = doubly_robust(both, [~treated, treated], both.outcome(analysis.contrast), (), True, binary)
-        rows += [analysis.source(str(analysis.cases.regimes[place]), own, [(1, arms)])] if arms.complete else []
-    notes = [f"{soft.cases:,} cases disturbed {x} without setting it, so their values of {x} were not used."]
-    as_set = estimated_arms(analysis.cases.doubtful, analysis.contrast, analysis.structure.earlier, randomised=True)
-    if as_set.complete and effect.difference and effect.basis == "adjustment":
-        other = analysis.source(f"if {x} was set as recorded", analysis.cases.doubtful, [(1, as_set)])
-        theirs = figures_of(analysis.data, analysis.contrast, [(1, as_set)]).arms
-        wider = {setting: arm.spanning([theirs[setting]]) for setting, arm in effect.arms.items()}
-        effect = replace(effect, difference=effect.difference.spanning([other.effect]), arms=wider, ratio=None)
-        effect = replace(effect, identified=False, sources=(*effect.sources, other))
-        notes.append("The interval allows that they were a trial on another population. If so, say it with `batch=`.")
-    return replace(effect, soft=tuple(rows), notes=(*notes, *effect.notes))

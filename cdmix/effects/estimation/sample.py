@@ -43,6 +43,9 @@ class Sample:
             return self
         return type(self)(self.data, self.rows[kept], self.count[kept], self.weight[kept], self.stratum[kept])
 
+    def within(self, strata: Mask) -> Self:
+        return self.where(strata[self.stratum])
+
     def stratified(self, stratum: Ints) -> Self:
         return type(self)(self.data, self.rows, self.count, self.weight, stratum)
 
@@ -66,6 +69,14 @@ class Sample:
     def outcome(self, contrast: Contrast) -> Floats:
         y = self.column(contrast.y)
         return np.asarray(y if contrast.outcome is None else y == contrast.outcome, dtype=float)
+
+    def dose(self, contrast: Contrast) -> Floats:
+        """X on a scale on which the contrast is a step from 0 to 1."""
+        x: Floats = self.column(contrast.x).astype(float)
+        if contrast.settings is None:
+            return x
+        a, b = contrast.settings
+        return (x - a) / (b - a) if contrast.x in self.data.values else (x == b).astype(float)
 
     def mean(self, values: NDArray[Any]) -> Floats:
         """Along the last axis."""

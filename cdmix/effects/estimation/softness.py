@@ -6,54 +6,107 @@ from typing import Literal
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
+from cdmix.data.dataset import Dataset
+from cdmix.data.regime import Regime
 from cdmix.effects.estimation.sample import Sample
-from cdmix.runtime.arrays import Floats
+from cdmix.runtime.arrays import Floats, Mask
 
 _ALPHA = 1e-4  # To set a sound trial aside is the worse mistake.
 _CHANCE = 3.0  # Standard errors.
 _FEWEST_CASES = 20
 _CASES_FOR_A_DOSE = 10
+_FEW_DOSES = 4
+_CASES_FOR_A_SHAPE = 100
 
 
-def softness(
-    regime: Sample, controls: Sample, target: str, earlier: Sequence[str] = ()
+def soft_rows(data: Dataset, target: str) -> Mask:
+    """The rows that manipulated the variable, and may not have set it."""
+    everyone = Sample.of(data)
+    observed = everyone.within(np.array([regime.observed for regime in data.regimes]))
+    soft, _ = soft_strata(everyone.within(data.set_in[data.index[target]]), observed, data.regimes, target)
+    return np.asarray(soft[data.regime])
+
+
+def soft_strata(
+    manipulated: Sample, observed: Sample, regimes: Sequence[Regime], target: str, earlier: Sequence[str] = ()
+) -> tuple[Mask, Mask]:
+    """The regimes whose manipulation looks soft, and those of them that could also be a trial on another population."""
+    kinds = np.full(len(regimes), "set", dtype=object)
+    for place in np.unique(manipulated.stratum) if observed.cases else ():
+        controls = observed.within(np.array([regime.batch == regimes[place].batch for regime in regimes]))
+        kinds[place] = _softness(manipulated.where(manipulated.stratum == place), controls, target, earlier)
+    return kinds != "set", kinds == "doubtful"
+
+
+def _softness(
+    regime: Sample, controls: Sample, target: str, earlier: Sequence[str]
 ) -> Literal["set", "soft", "doubtful"]:
-    """`controls` are the observed cases of the regime's batch.
+    """A value that was set is unrelated to all that X does not cause. And it accounts for its effects: another
+    variable's mean moves from the controls' by its slope on X, times the move in X, whatever hidden causes there are.
 
-    A value that was set is unrelated to all that X does not cause. And it accounts for its effects: another variable's
-    mean moves from the controls' by its slope on X, times the move in X, whatever hidden causes there are.
+    Another population breaks the second rule too, so the design counts as well.
     """
     data, column = regime.data, regime.column(target)
-    if regime.cases < _FEWEST_CASES or column.min() == column.max():
+    if regime.cases < _FEWEST_CASES or column.min() == column.max() or _is_designed(regime, target):
         return "set"
-    is_measured = target in data.values and len(np.unique(column)) * _CASES_FOR_A_DOSE > len(column)
-    is_designed = not is_measured and (target in data.values or _equally_allotted(regime, target))
+    is_measured = target in data.values
     x, x_controls = max(_numbers(regime, controls, target), key=lambda both: _moved(regime, controls, *both))
+    has_controls = controls.cases >= _FEWEST_CASES and np.ptp(x_controls) > 0
     others = [name for name in data.variables if name != target and name not in data.intents]
-    clear, unexplained = -ndtri(_ALPHA / 2 / len(others)), False
+    clear, unexplained, was_cut = -ndtri(_ALPHA / 2 / len(others)), False, False
     for name in others:
         for own, theirs in _numbers(regime, controls, name):
             slope, link = _slope(regime, x, own)
-            if link > clear and name in earlier:
+            if link > clear and name in earlier and is_measured:
                 return "soft"
-            if is_designed or controls.cases < _FEWEST_CASES:
+            if not has_controls:
                 continue
             miss = _moved(regime, controls, own - slope * x, theirs - slope * x_controls)
             miss /= np.hypot(1, _slope_error(regime, controls, x, x_controls))
             moved = _moved(regime, controls, own, theirs)
-            if link > clear and moved < _CHANCE and miss > np.hypot(moved, _CHANCE):
-                return "soft"  # It is linked to X and did not follow X, so it is no effect of X.
-            unexplained |= bool(miss > clear)
-    is_doubtful = (
-        is_measured and unexplained and np.ptp(x_controls) > 0 and _moved(regime, controls, x, x_controls) > clear
-    )
-    return "doubtful" if is_doubtful else "set"
+            if link < _CHANCE and (name in earlier or moved < _CHANCE):
+                # Randomising cuts X from its causes. An inhibitor cuts it from its effects, but then those move.
+                usual = _slope(controls, x_controls, theirs)[1] * min(1, regime.cases / controls.cases) ** 0.5
+                was_cut |= bool(usual - link > clear)
+            is_no_effect = link > clear and moved < _CHANCE and miss > np.hypot(moved, _CHANCE)
+            if is_no_effect and (is_measured or _escaped_alike(regime, controls, x, x_controls, own, theirs)):
+                return "soft"
+            # A trial may allot its arms by a known covariate, which is then adjusted for.
+            unexplained |= bool(miss > clear if is_measured else is_no_effect and name not in earlier)
+    if was_cut or not unexplained or _moved(regime, controls, x, x_controls) <= clear:
+        return "set"
+    return "set" if not is_measured and _fits(_arm_sizes(regime, target), doubled=True) > _ALPHA else "doubtful"
 
 
-def _equally_allotted(regime: Sample, name: str) -> bool:
-    counts = np.bincount(regime.column(name), regime.count)
-    counts = counts[counts > 0]
-    return bool(chdtrc(len(counts) - 1, ((counts - counts.mean()) ** 2).sum() / counts.mean()) > _ALPHA)
+def _is_designed(regime: Sample, target: str) -> bool:
+    """Whether the values are as only a protocol makes them: equal arms, a few doses, or doses spread evenly."""
+    sizes = _arm_sizes(regime, target)
+    if target not in regime.data.values:
+        return _fits(sizes) > _ALPHA
+    if len(sizes) * _CASES_FOR_A_DOSE <= regime.cases and (len(sizes) <= _FEW_DOSES or _fits(sizes) > _ALPHA):
+        return True
+    spread = np.histogram(regime.column(target), 5, weights=regime.count)[0]
+    return regime.cases >= _CASES_FOR_A_SHAPE and _fits(spread) > 0.01
+
+
+def _arm_sizes(regime: Sample, target: str) -> Floats:
+    return np.bincount(np.unique(regime.column(target), return_inverse=True)[1], regime.count).astype(float)
+
+
+def _fits(counts: Floats, doubled: bool = False) -> float:
+    """The p-value of equal shares, or of one share that is `doubled`."""
+    shares = 1 + doubled * (np.arange(len(counts)) == counts.argmax())
+    expected = counts.sum() * shares / shares.sum()
+    return float(chdtrc(len(counts) - 1, ((counts - expected) ** 2 / expected).sum()))
+
+
+def _escaped_alike(
+    regime: Sample, controls: Sample, x: Floats, x_controls: Floats, own: Floats, theirs: Floats
+) -> bool:
+    """A knockdown that fails in some cases leaves those as they were: like the controls that are in the same state."""
+    escaped = float(regime.mean(x) < controls.mean(x_controls))
+    here, there = x == escaped, x_controls == escaped
+    return _moved(regime.where(here), controls.where(there), own[here], theirs[there]) < _CHANCE
 
 
 def _numbers(regime: Sample, controls: Sample, name: str) -> Iterator[tuple[Floats, Floats]]:
@@ -71,11 +124,11 @@ def _error(sample: Sample, influence: Floats) -> float:
     return float(np.sqrt(sample.covariance((influence - sample.mean(influence))[None])[0, 0]))
 
 
-def _slope(regime: Sample, x: Floats, other: Floats) -> tuple[float, float]:
+def _slope(sample: Sample, x: Floats, other: Floats) -> tuple[float, float]:
     """The other's slope on X, and its size in standard errors."""
-    x, other = x - regime.mean(x), other - regime.mean(other)
-    product, spread = float(regime.mean(x * other)), float(regime.mean(x**2))
-    error = max(_error(regime, x * other), spread**0.5 * _error(regime, other))
+    x, other = x - sample.mean(x), other - sample.mean(other)
+    product, spread = float(sample.mean(x * other)), float(sample.mean(x**2))
+    error = max(_error(sample, x * other), spread**0.5 * _error(sample, other))
     return product / spread, abs(product) / (error or np.inf)
 
 

@@ -9,7 +9,7 @@ from cdmix.data.intents import imperfect_intent
 from cdmix.data.regime import Regime
 from cdmix.effects.estimation.contrast import Contrast
 from cdmix.effects.estimation.sample import Sample
-from cdmix.effects.estimation.softness import softness
+from cdmix.effects.estimation.softness import soft_strata
 from cdmix.runtime.arrays import Mask
 
 
@@ -27,7 +27,7 @@ class Sources(NamedTuple):
     def beside(self, sample: Sample) -> Sample:
         """The observed cases of this sample's batches."""
         batches = {self.regimes[place].batch for place in np.unique(sample.stratum).tolist()}
-        return _in(self.observed, np.array([regime.batch in batches for regime in self.regimes], dtype=bool))
+        return self.observed.within(np.array([regime.batch in batches for regime in self.regimes], dtype=bool))
 
     def also_set(self, sample: Sample, x: str) -> list[str]:
         places = np.flatnonzero(np.bincount(sample.stratum)).tolist()
@@ -47,33 +47,22 @@ def sort_cases(everyone: Sample, contrast: Contrast, earlier: Sequence[str]) -> 
         kept = np.array(eligible) & [contrast.y not in one.targets for one in regimes]
         kept &= np.bincount(everyone.stratum, minlength=len(regimes)) > 0
         plain = kept & [not (_others(one, everyone, x) or one.unknown) for one in regimes]
-        return _in(everyone, plain if plain.any() else kept)
+        return everyone.within(plain if plain.any() else kept)
 
     observed = plainest([not one.targets & {x, leaky} for one in regimes])
     assigned = plainest([leaky in one.targets and x not in one.targets for one in regimes])
     were_set = plainest([x in one.targets for one in regimes])
-    sources = Sources(regimes, were_set, were_set, assigned, observed, were_set, were_set)
-
-    kinds = np.full(len(regimes), "set", dtype=object)
-    for place in np.unique(were_set.stratum) if observed.cases and x not in data.intents else ():
-        own = were_set.where(were_set.stratum == place)
-        kinds[place] = softness(own, sources.beside(own), x, earlier)
-    hard = _experiments(_in(were_set, kinds == "set"), regimes, contrast)
+    soft, doubtful = soft_strata(were_set, observed, regimes, x, earlier)
+    if x in data.intents:  # An assignment is what it is recorded to be.
+        soft[:] = doubtful[:] = False
+    hard = _experiments(were_set.within(~soft), regimes, contrast)
     controlled = _controlled(hard, contrast, len(regimes))
-    return sources._replace(
-        randomised=_in(hard, controlled),
-        uncontrolled=_in(hard, ~controlled),
-        soft=_in(were_set, kinds != "set"),
-        doubtful=_in(were_set, kinds == "doubtful"),
-    )
+    randomised, uncontrolled = hard.within(controlled), hard.within(~controlled)
+    return Sources(regimes, randomised, uncontrolled, assigned, observed, *map(were_set.within, (soft, doubtful)))
 
 
 def _others(regime: Regime, sample: Sample, x: str) -> frozenset[str]:
     return regime.targets - {x, *(intent for intent, meant in sample.data.intents.items() if meant == x)}
-
-
-def _in(sample: Sample, strata: Mask) -> Sample:
-    return sample.where(strata[sample.stratum])
 
 
 def _controlled(sample: Sample, contrast: Contrast, count: int) -> Mask:

@@ -17,6 +17,7 @@ Term = Callable[[Floats], Floats]  # From the main terms to one more.
 MOST_TERMS = 1000
 _MOST_CROSSED = 20  # Main terms whose products are tried.
 _MOST_CURVED = 30
+_MOST_BENT_PAIRS = 5
 _MOST_ADDED = 40
 _ROWS_CONSULTED = 20_000
 _KNOTS = (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -85,12 +86,28 @@ def further_terms(sample: Sample, mains: Floats, x: Floats | None, y: Floats) ->
     """Those that predict X or Y: the double selection of Belloni and others (2014)."""
     rows = consulted(sample)
     some, mass, targets = mains[:, rows], sample.where(rows).mass, [one[rows] for one in (x, y) if one is not None]
-    candidates = _candidates(some, mass, targets) if len(mains) > 1 else []
-    if not candidates:
+
+    def chosen(candidates: list[Term]) -> list[int]:
+        if not candidates:
+            return []
+        values = np.array([term(some) for term in candidates])
+        each = (selected(np.vstack([some, *targets[:i]]), values, target, mass) for i, target in enumerate(targets))
+        return sorted(set[int]().union(*each))
+
+    if len(mains) == 1:
         return []
-    values = np.array([term(some) for term in candidates])
-    chosen = (selected(np.vstack([some, *targets[:i]]), values, target, mass) for i, target in enumerate(targets))
-    return [candidates[place] for place in sorted(set[int]().union(*chosen))]
+    ranked = _ranked(some, mass, targets)
+    crossed = [*combinations(ranked[:_MOST_CROSSED], 2), *combinations(ranked[:6], 3)]
+    bent = [term for place in ranked[:_MOST_CURVED] for term in curves(some[place], place)]
+    candidates: list[Term] = [*(partial(_product, places) for places in crossed), *bent]
+    places = chosen(candidates)
+    # An interaction that is there need not be straight.
+    pairs = [crossed[place] for place in places if place < len(crossed) and len(crossed[place]) == 2][:_MOST_BENT_PAIRS]
+    ways = (way for pair in pairs for way in (pair, pair[::-1]))
+    if bent_pairs := [partial(_times, term, other) for one, other in ways for term in curves(some[one], one)]:
+        candidates += bent_pairs
+        places = chosen(candidates)
+    return [candidates[place] for place in places]
 
 
 def consulted(sample: Sample) -> Ints:
@@ -109,12 +126,14 @@ def curves(values: Floats, place: int) -> list[Term]:
     return [partial(_product, (place,) * 2), partial(_product, (place,) * 3), *hinges]
 
 
-def _candidates(mains: Floats, mass: Floats, targets: Sequence[Floats]) -> list[Term]:
+def _ranked(mains: Floats, mass: Floats, targets: Sequence[Floats]) -> list[int]:
+    """The main terms, those most closely linked to a target first."""
     links = [np.abs(mains[1:] @ (mass * (one - one @ mass / mass.sum()))) / (one.std() or 1) for one in targets]
-    ranked = (1 + np.argsort(-np.max(links, axis=0).round(6), kind="stable")).tolist()
-    crossed = [*combinations(ranked[:_MOST_CROSSED], 2), *combinations(ranked[:6], 3)]
-    bent = [term for place in ranked[:_MOST_CURVED] for term in curves(mains[place], place)]
-    return [*bent, *(partial(_product, places) for places in crossed)]
+    return list((1 + np.argsort(-np.max(links, axis=0).round(6), kind="stable")).tolist())
+
+
+def _times(term: Term, place: int, mains: Floats) -> Floats:
+    return np.asarray(term(mains) * mains[place])
 
 
 def _product(places: Sequence[int], mains: Floats) -> Floats:

@@ -4,7 +4,7 @@ Values are codes, or numbers on the working scale. Each family is fitted to the 
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -16,11 +16,11 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import Shift
 from cdmix.effects.estimation.regression import LIGHT, fit
 from cdmix.effects.estimation.sample import Sample
-from cdmix.effects.estimation.softness import softness
+from cdmix.effects.estimation.softness import soft_rows
 from cdmix.effects.estimation.terms import further_terms, main_terms
 from cdmix.networks.inference.families import AdditiveFamilies
 from cdmix.networks.inference.models import Conditional, Models
-from cdmix.runtime.arrays import Floats, Mask
+from cdmix.runtime.arrays import Floats
 from cdmix.scores.design import natural_regimes, with_trials_apart
 
 Values = Mapping[str, NDArray[Any]]
@@ -69,30 +69,21 @@ class Families:
         self._apart = with_trials_apart(data)
         batches = np.unique([regime.batch for regime in data.regimes], return_inverse=True)[1]
         self._everyone = Sample.of(self._working).stratified(Sample.of(data).own(batches[data.regime]))
-        self.of, self._soft = cache(self._fitted), cache(self._soft_regimes)
+        self.of, self._soft = cache(self._fitted), cache(partial(soft_rows, data))
 
     def _fitted(self, child: str, parents: tuple[str, ...]) -> Family:
         data, names = self._data, [*parents, child]
         if data.states.keys() >= {*names} and np.prod([float(len(data.states[one])) for one in names]) <= _MOST_CELLS:
             return _Table(data, child, parents, self._ess, self._shifts)
-        usual = natural_regimes(self._apart)[data.index[child]] | (child in data.intents)
-        shifted = np.array([Shift(child, regime) in self._shifts for regime in self._apart.regimes])
+        usual = (natural_regimes(self._apart)[data.index[child]] | (child in data.intents))[self._apart.regime]
+        shifted = np.array([Shift(child, regime) in self._shifts for regime in self._apart.regimes])[self._apart.regime]
         # The measured level of an inhibited parent is not the level that acts.
-        soft = np.any([np.zeros_like(usual), *(self._soft(parent) for parent in parents)], axis=0)
+        soft = np.any([np.zeros_like(usual), *(self._soft(one) for one in parents if one in data.values)], axis=0)
         choices = (usual & ~soft & ~shifted, usual & ~soft, usual, ~np.zeros_like(usual))
-        samples = (self._everyone.where(self._everyone.own(kept[self._apart.regime])) for kept in choices)
+        samples = (self._everyone.where(self._everyone.own(kept)) for kept in choices)
         return _Regression(
             next((one for one in samples if one.cases > 2 + len(parents)), self._everyone), child, parents
         )
-
-    def _soft_regimes(self, parent: str) -> Mask:
-        regimes, everyone = self._apart.regimes, Sample.of(self._data)
-        place, soft = everyone.own(self._apart.regime), np.zeros(len(regimes), dtype=bool)
-        for i, regime in enumerate(regimes):
-            if parent in regime.targets and parent in self._data.values:
-                beside = np.array([other.observed and other.batch == regime.batch for other in regimes])
-                soft[i] = softness(everyone.where(place == i), everyone.where(beside[place]), parent) != "set"
-        return soft
 
 
 class _Table:

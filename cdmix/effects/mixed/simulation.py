@@ -87,15 +87,9 @@ def _bearing(
         marked = unpack(graphs.parents[place, data.index[name]], len(data.variables))
         return [data.variables[i] for i in np.flatnonzero(marked)]
 
-    target = question.target
-    own = set(parents(target))
-    if not graphs.given and target not in data.intents:
-        # A search drops weak arcs, which would leave a small effect as exactly none, and its interval too narrow.
-        own |= {name for name in question.do if target not in reachable([name], parents)}
-
     def free_parents(name: str) -> list[str]:
-        return [one for one in (own if name == target else parents(name)) if one not in setting]
+        return [one for one in parents(name) if one not in setting]
 
-    needed = sorted(reachable([target, *question.given], free_parents))
+    needed = sorted(reachable([question.target, *question.given], free_parents))
     order = causal_order({name: sorted(free_parents(name)) for name in needed})
-    return {name: tuple(sorted(own if name == target else parents(name))) for name in order}
+    return {name: tuple(parents(name)) for name in order}

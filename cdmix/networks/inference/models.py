@@ -1,7 +1,6 @@
 """Many DAGs as choices among shared families, and the part of each that bears on a query."""
 
-from collections.abc import Mapping, Sequence
-from itertools import chain
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -52,13 +51,6 @@ class Models(NamedTuple):
             choice[:, child] = families + place
             families += len(first)
         return cls(np.cumsum(np.concatenate([[0], *sizes])), np.concatenate(members), choice)
-
-    @classmethod
-    def of_parents(cls, data: Dataset, dags: Sequence[Mapping[str, Sequence[str]]]) -> Self:
-        places: dict[tuple[str, ...], int] = {}
-        choice = [[places.setdefault((*dag[name], name), len(places)) for name in data.variables] for dag in dags]
-        members = np.array([data.index[name] for name in chain.from_iterable(places)])
-        return cls(np.cumsum([0, *map(len, places)]), members, np.array(choice, dtype=np.int32))
 
     def bearing_on(self, query: Conditional) -> tuple["Models", Ints]:
         """The distinct parts of the DAGs that decide the answer, and each DAG's place among them."""

@@ -17,14 +17,24 @@ def possible_causes(cases: Mapping[str, int], role: str) -> str:
 
 
 def log_prior(hypotheses: int, structure_prior: str, causes: Mapping[str, str]) -> Floats:
-    """For each of the RELATIONS. `sparse` gives `unrelated` as much as all the other possible ones together."""
+    """For each of the RELATIONS. `sparse` gives `unrelated` as much as all the other possible ones together.
+
+    A variable's causes are `idle` if it is constant wherever it is left alone. A relation in which it has some is then
+    the same as one in which it has none, and hands its probability over.
+    """
     possible = set(RELATIONS[:hypotheses])
     for role, other in "xy", "yx":
-        if causes.get(role, "any") != "any":
+        if causes.get(role) in ("hidden", "none"):
             possible -= {f"{other}_causes_{role}", f"{other}_causes_{role}_confounded"}
         if causes.get(role) == "none":
             possible -= set(RELATIONS[3:])
-    logs = np.where([relation in possible for relation in RELATIONS], 0, -np.inf)
+    weights = {relation: float(relation in possible) for relation in RELATIONS}
     if structure_prior == "sparse":
-        logs[RELATIONS.index("unrelated")] = np.log(max(1, len(possible) - 1))
-    return logs
+        weights["unrelated"] = max(1, len(possible) - 1)
+    for role, other in "xy", "yx":
+        for relation in RELATIONS if causes.get(role) == "idle" else ():
+            same = f"{role}_causes_{other}" if relation.startswith(role) else "unrelated"
+            weight, weights[relation] = weights[relation], 0
+            weights[same] += weight
+    with np.errstate(divide="ignore"):
+        return np.log(list(weights.values()))

@@ -12,10 +12,10 @@ study: $(READY)
 	$(BIN)/cdmix tables "$(OUT)"
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist worksteal
 
 test-slow: $(READY)
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 check: $(READY)
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
-"""Every command as a whole process, at three sizes, beside an R script: python benchmarks/commands.py [WORD ...].
+"""Every command as a whole process, at two sizes, beside an R script: python benchmarks/commands.py [WORD ...].
 
-A word picks the commands that contain it. The cases are ALARM's, a tenth of them experimental.
+A word picks the commands that contain it. The cases are ALARM's, a tenth of them experimental. Those in gaps.csv have a
+tenth of their cells blank, and those in linear.csv are of a linear network with 20 variables.
 """
 
 import sys
@@ -15,13 +16,13 @@ from timing import CDMIX, process_cost
 
 import cdmix
 
-SIZES = 1000, 100_000, 1_000_000
-PEER_SIZES = SIZES[:2]
+SIZES = 1000, 100_000
 RESULTS = Path(__file__).resolve().parents[1] / "results/alarm"
 TWELVE = "--columns BP,CATECHOL,CO,CVP,HISTORY,HR,HYPOVOLEMIA,LVEDVOLUME,LVFAILURE,PCWP,STROKEVOLUME,TPR"
 R_START = 'suppressMessages(library(bnlearn)); rows <- as.numeric(commandArgs(TRUE)[1]); mi <- "mi-adf"\n'
 R_READ = 'd <- read.csv("cases.csv", colClasses = "factor"); set <- d$manipulated; d$manipulated <- NULL\n'
 R_READ += 'exp <- list(HR = which(set == "HR"), CO = which(set == "CO"))\n'
+R_LINEAR = 'd <- read.csv("linear.csv"); d$manipulated <- NULL\n'
 R_TRUTH = 'truth <- bn.net(read.bif("alarm.bif"))\n'
 R_MBDE = '"mbde", exp = exp, iss = 1'
 # Each command's arguments, and the R code that does its job, if any does.
@@ -42,6 +43,14 @@ ON_CASES = {
     "posterior cases.csv {twelve}": None,
     "posterior cases.csv --method mcmc {twelve}": None,
     "predict cases.csv --target BP --do HR=HIGH --graph arcs.csv": None,
+    "effect cases.csv -x HR -y CO": None,
+    "plan cases.csv {twelve}": None,
+    "learn gaps.csv": None,
+    "learn linear.csv": R_LINEAR + "arcs(tabu(d))",
+    "learn linear.csv --method pc": R_LINEAR + "arcs(pc.stable(d, alpha = 0.01))",
+    "learn linear.csv --method ccd": None,
+    "learn linear.csv --method cyclic": None,
+    "effect linear.csv -x X01 -y X02": None,
 }
 WITHOUT_CASES = ["--help", "compare alarm arcs.csv", "tables {results}", "report {results} -o report.html"]
 
@@ -56,6 +65,11 @@ def shown(command: str) -> str:
     return f"`{short}`" + ", 12 variables" * ("{twelve}" in command)
 
 
+def simulate(network: str, targets: tuple[str, str], rows: int, *options: object) -> None:
+    experiments = (f"--manipulate={name}:{rows // 20}" for name in targets)
+    process_cost(CDMIX, "simulate", network, "--observe", rows - rows // 10, *experiments, *options)
+
+
 def main(words: list[str]) -> None:
     def picked(commands):
         return [command for command in commands if not words or any(word in command for word in words)]
@@ -64,23 +78,22 @@ def main(words: list[str]) -> None:
     cdmix.write_graph(cdmix.read_graph("alarm"), "arcs.csv")
     cells = {command: [] for command in picked(ON_CASES)}
     for rows in SIZES:
-        experiments = (f"--manipulate={name}:{rows // 20}" for name in ("HR", "CO"))
-        process_cost(CDMIX, "simulate", "alarm", "--observe", rows - rows // 10, *experiments, "-o", "cases.csv")
+        simulate("alarm", ("HR", "CO"), rows, "-o", "cases.csv")
+        simulate("alarm", ("HR", "CO"), rows, "--gaps", 0.1, "-o", "gaps.csv")
+        simulate("linear-n20-d2", ("X01", "X02"), rows, "-o", "linear.csv")
         for command, line in cells.items():
-            ours = cost_of(command, rows)
-            line.append(f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB")
-            if rows in PEER_SIZES and ON_CASES[command] and installed("bnlearn"):
+            ours, ratio = cost_of(command, rows), ""
+            if ON_CASES[command] and installed("bnlearn"):
                 Path("peer.R").write_text(R_START + ON_CASES[command])
-                line.append(f"{process_cost(RSCRIPT, 'peer.R', rows).seconds / ours.seconds:.1f}")
-            elif rows in PEER_SIZES:
-                line.append("")
-    titles = [title for rows in SIZES for title in [f"{rows:,} rows", *["R's time over this"] * (rows in PEER_SIZES)]]
-    header("command", *titles)
+                ratio = f"{process_cost(RSCRIPT, 'peer.R', rows).seconds / ours.seconds:.1f}"
+            line += f"{ours.seconds:.2f}", f"{ours.megabytes:.0f}", ratio
+    header("command", *(title for rows in SIZES for title in (f"{rows:,} rows, s", "MB", "ratio")))
     for command, line in cells.items():
         row(shown(command), *line)
+    header("command", "seconds", "MB")
     for command in picked(WITHOUT_CASES):
         ours = cost_of(command)
-        row(f"{shown(command)}, which takes no rows", f"{ours.seconds:.2f} s, {ours.megabytes:.0f} MB", *[""] * 4)
+        row(shown(command), f"{ours.seconds:.2f}", f"{ours.megabytes:.0f}")
 
 
 if __name__ == "__main__":

@@ -83,43 +83,32 @@ def _bnlearn(data: cdmix.Dataset, patience: float, scratch: Path) -> Run:
 
 
 def main(
-    method: str, rivals: Sequence[str], inputs: Sequence[str], accuracy: Callable[[Graph, Graph], str], patience: float
-) -> list[tuple[str, Graph, dict[str, Run]]]:
-    """Print the table, and return each input's label, truth and runs."""
+    method: str, rivals: Sequence[str], inputs: Sequence[str], errors: Callable[[Graph, Graph], int], patience: float
+) -> None:
+    """Print the table. `errors` counts those of a graph, given the truth."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("inputs", nargs="*", default=inputs, help=_INPUTS)
     parser.add_argument("--peers", nargs="*", choices=rivals, default=rivals)
     parser.add_argument("--patience", type=float, default=patience, help="seconds to wait, or ten times ours")
     options = parser.parse_args()
-    present, results, ratios = list(filter(peers.installed, options.peers)), [], []
-    header("input", "cdmix", *present, "times faster")
+    present, ratios = list(filter(peers.installed, options.peers)), []
+    header("input", "cdmix, s", "fastest peer", "ratio", "errors: cdmix", "errors: peer")
     for label in options.inputs:
         if label == "sachs" and not real_file("Sachs"):
             continue
         data, truth = load(label, hide=method == "fci")
         ours = Run(*peers.quickest(partial(cdmix.learn, data, method=method, alpha=ALPHA, jobs=1)))
-        runs, fastest = {"cdmix": ours}, Run(math.inf)
+        name, fastest = "", Run(math.inf)
         for peer in present:
             # Once another has finished, it is enough to know that this one is slower.
             wait = min(max(options.patience, 10 * ours.seconds), max(_LEAST_PATIENCE, fastest.seconds))
-            runs[peer] = run_peer(peer, method, expanded(data), wait)
-            fastest = min(fastest, runs[peer], key=lambda run: run.seconds)
-        ratio = ""
-        if fastest.seconds < math.inf:
+            if (theirs := run_peer(peer, method, expanded(data), wait)).seconds < fastest.seconds:
+                name, fastest = peer, theirs
+        ratio, stopped = "", fastest.graph is None
+        if name:
             ratios.append(fastest.seconds / ours.seconds)
-            ratio = f"{'over ' * (fastest.graph is None)}{ratios[-1]:.1f}"
-        cells = [_cell(run, partial(accuracy, truth)) for run in runs.values()]
-        row(label, *cells, ratio)
-        results.append((label, truth, runs))
+            ratio = f"{'over ' * stopped}{ratios[-1]:.1f}"
+        counts = errors(truth, ours.graph), "" if stopped else errors(truth, fastest.graph)
+        row(label, f"{ours.seconds:.3g}", "all were stopped" if stopped else name, ratio, *counts)
     if ratios:
-        mean = statistics.geometric_mean(ratios)
-        print(
-            f"\nTimes faster than the fastest peer: at least {min(ratios):.1f}, and {mean:.1f} in the geometric mean."
-        )
-    return results
-
-
-def _cell(run: Run, accuracy: Callable[[Graph], str]) -> str:
-    if run.graph is None:
-        return "failed" if run.seconds == math.inf else f"over {run.seconds:.2g} s"
-    return f"{run.seconds:.3g} s ({accuracy(run.graph)})"
+        row("geometric mean", "", "", f"{statistics.geometric_mean(ratios):.1f}", "", "")

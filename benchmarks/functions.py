@@ -1,6 +1,7 @@
 """Library calls beside the fastest peer, on one thread: python benchmarks/functions.py [data|networks].
 
-The searches that test for independence, the posteriors and the studies have scripts of their own.
+The searches that test for independence, the posteriors and the studies have scripts of their own. Calls use the
+paper's model, which is the peers', unless they say otherwise.
 """
 
 import json
@@ -73,7 +74,7 @@ def model_string(dag: cdmix.Graph) -> str:
 
 
 def on_data(label: str, data: cdmix.Dataset, scratch: Path) -> None:
-    mixed, dag = len(data.regimes) > 1, cdmix.learn(data, method="hc", dag=True)
+    mixed, dag = len(data.regimes) > 1, cdmix.learn(data, method="hc", model="paper", dag=True)
     x, y = dag.edges[0][:2]
     score = score_of(mixed).replace("score =", "type =")
     calls = {
@@ -96,14 +97,16 @@ def on_data(label: str, data: cdmix.Dataset, scratch: Path) -> None:
         return lambda graph: f"score {round(graph.log_score - their_score):+,}"
 
     for method, peer in ("hc", "hc"), ("tabu", "tabu"), ("auto", "tabu"):
-        row(f"learn {method}", peer, partial(cdmix.learn, data, method=method, jobs=1), lead_over(peer))
+        row(f"learn {method}", peer, partial(cdmix.learn, data, method=method, model="paper", jobs=1), lead_over(peer))
+    row("learn, default model", "tabu", partial(cdmix.learn, data, jobs=1))
     row("score", "score", lambda: cdmix.score(data, dag).log_score, partial(agreement, theirs["check"]["numbers"]))
     row("write_graph", "fit", partial(cdmix.write_graph, dag, scratch / "ours.bif", data))
     if mixed:  # bnlearn would pool the regimes that set other variables, which is other work.
-        row("pair", None, partial(cdmix.pair, data, x, y))
+        row("pair", None, partial(cdmix.pair, data, x, y, model="paper"))
     else:
-        three = lambda: list(cdmix.pair(data, x, y, hypotheses=3).posterior.values())  # noqa: E731
+        three = lambda: list(cdmix.pair(data, x, y, hypotheses=3, model="paper").posterior.values())  # noqa: E731
         row("pair", "pair", three, partial(agreement, softmax(theirs["pair"]["numbers"])))
+    row("pair, default model", None, partial(cdmix.pair, data, x, y))
     row("inspect", None, partial(cdmix.inspect, data))
 
 

@@ -75,25 +75,20 @@ def contest(labels, entries_for):
     """Print a row for each input. `entries_for(data, truth)` maps each column to (our call, R's call, true pairs)."""
     if not peers.installed("bnlearn"):
         return
-    print("\nEach cell: cdmix's milliseconds, times faster than bnlearn, and (wrong pairs: cdmix's, bnlearn's).")
-    ratios, errors = defaultdict(list), defaultdict(list)
+    header("input", "method", "cdmix, ms", "ratio", "wrong pairs: cdmix", "wrong pairs: bnlearn")
+    results = defaultdict(list)
     for label in (label for label in labels if label != "sachs" or real_file("Sachs")):
-        data, truth = load(label, hide=False)
-        entries, cells = entries_for(data, truth), []
-        if not ratios:
-            header("input", *entries)
-        theirs = bnlearn(data, {name: call for name, (_, call, _) in entries.items()})
+        entries = entries_for(*(loaded := load(label, hide=False)))
+        theirs = bnlearn(loaded[0], {name: call for name, (_, call, _) in entries.items()})
         for name, (call, _, wanted) in entries.items():
             (seconds, edges), peer = peers.quickest(call), theirs[name]
-            ratios[name].append(peer["seconds"] / seconds)
-            wrong, stopped = [len(pairs(found) ^ wanted) for found in (edges, peer["arcs"])], bool(peer["numbers"])
-            errors[name] += [] if stopped else [wrong]
-            ratio = f"{'over ' * stopped}{ratios[name][-1]:.1f}x"
-            cells.append(f"{seconds * 1000:.1f}, {ratio} ({wrong[0]}, {'?' if stopped else wrong[1]})")
-        row(label, *cells)
-    row("least ratio", *(f"{min(column):.1f}x" for column in ratios.values()))
-    row("geometric mean", *(f"{statistics.geometric_mean(column):.1f}x" for column in ratios.values()))
-    row("mean wrong pairs", *("({:.1f}, {:.1f})".format(*np.mean(column, axis=0)) for column in errors.values()))
+            ratio, stopped = peer["seconds"] / seconds, bool(peer["numbers"])
+            ours, other = (len(pairs(found) ^ wanted) for found in (edges, peer["arcs"]))
+            results[name].append((ratio, *((0, 0) if stopped else (ours, other))))
+            row(label, name, f"{seconds * 1000:.1f}", f"{'over ' * stopped}{ratio:.1f}", ours, "" if stopped else other)
+    for name, found in results.items():
+        ratios, *wrong = zip(*found, strict=True)
+        row("geometric mean, and totals", name, "", f"{statistics.geometric_mean(ratios):.1f}", *map(sum, wrong))
 
 
 def whole(*labels):

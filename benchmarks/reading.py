@@ -55,7 +55,7 @@ def timed(module: str, function: str, path: Path) -> Reading:
 
 
 def main(cases: list[str], path: Path) -> None:
-    print("The best of three reads. A ratio is cdmix's time over pandas's; the CPU time counts all threads.")
+    print("The best of three reads. A ratio is pandas's time over cdmix's; the CPU time counts all threads.")
     header("file", "`cdmix.read`, s", "`pandas.read_csv`, s", "ratio", "CPU ratio", "cdmix peak MB", "pandas peak MB")
     for case in cases:
         rows, variables, states = FILES[case]
@@ -63,7 +63,7 @@ def main(cases: list[str], path: Path) -> None:
         ours, theirs = timed("cdmix.io.data", "read", path), timed("pandas", "read_csv", path)
         assert ours.rows == theirs.rows == rows
         file = f"{rows:,} rows of {variables:,} {'words' if states is WORDS else 'digits'}"
-        ratios = f"{ours.seconds / theirs.seconds:.2f}", f"{ours.cpu_seconds / theirs.cpu_seconds:.2f}"
+        ratios = f"{theirs.seconds / ours.seconds:.2f}", f"{theirs.cpu_seconds / ours.cpu_seconds:.2f}"
         row(file, ours.seconds, theirs.seconds, *ratios, f"{ours.megabytes:,.0f}", f"{theirs.megabytes:,.0f}")
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Build the wheel, install it outside the checkout, and run the study and a search from it.
+# Build the wheel, install it outside the checkout, and run the study and the main commands from it.
 # With the argument lowest-direct, each dependency is the oldest that pyproject.toml allows.
 set -euo pipefail
 checkout=$PWD
@@ -17,6 +17,8 @@ venv/bin/cdmix run alarm
 venv/bin/cdmix tables results | tail -n 1
 venv/bin/python "$checkout/.ci/same_tables.py" "$checkout/results/alarm" results/alarm
 venv/bin/cdmix simulate asia --observe 2000 --manipulate smoke:500 -o cases.csv
-venv/bin/cdmix learn cases.csv --method hc
+venv/bin/cdmix learn cases.csv
+venv/bin/cdmix effect cases.csv -x smoke -y bronc
+venv/bin/cdmix plan cases.csv
 venv/bin/cdmix report results
 test -f venv/lib/python3*/site-packages/cdmix/py.typed

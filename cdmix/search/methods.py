@@ -48,8 +48,7 @@ def learn_exact(data: Dataset, settings: Settings) -> Graph:
     from cdmix.search.exact import MOST_VARIABLES, exact_search
 
     check_size(len(data.variables), MOST_VARIABLES, 10, "`method='auto'`")
-    graph = learn_by(exact_search, data, settings)
-    return replace(graph, notes=("The search was exact, so no DAG that is allowed scores higher.", *graph.notes))
+    return learn_by(exact_search, data, settings)
 
 
 def learn_auto(data: Dataset, settings: Settings) -> Graph:

@@ -7,9 +7,10 @@ import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from cdmix import InputError, load_network
+from cdmix import InputError, load_network, read
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
 from cdmix.io.graphs import check_output, read_graph, write_graph
@@ -126,6 +127,18 @@ def test_a_bif_holds_equation_9_without_the_manipulated_cases(tmp_path):
     tables = load_network(tmp_path / "g.bif").tables
     assert tables["X"] == pytest.approx(np.array([10, 4, 2]) / 16)
     assert tables["Y"] == pytest.approx(np.array([[4 / 6, 2 / 6], [1 / 4, 3 / 4], [1 / 2, 1 / 2]]))
+
+
+def test_a_bif_allows_for_gaps_and_sampling_and_refuses_measurements(tmp_path):
+    rows = [(x, x) for x in "ab" for _ in range(450)] + [("a", "b"), ("b", "a")] * 50
+    frame, path = pd.DataFrame(rows, columns=["X", "Y"]), tmp_path / "g.bif"
+    write_graph([("X", "Y")], path, read(frame, population="Y=a:0.2"))
+    assert load_network(path).tables["X"][0] == pytest.approx(0.2 * 0.9 + 0.8 * 0.1, abs=0.03)
+    frame.loc[frame.index[frame.Y == "a"][::2], "X"] = None  # The complete rows alone would give 0.37.
+    write_graph([("X", "Y")], path, read(frame))
+    assert load_network(path).tables["X"][0] == pytest.approx(0.5, abs=0.03)
+    with pytest.raises(InputError, match="X is continuous"):
+        write_graph([("X", "Y")], path, read(frame.assign(X=frame.index % 37 / 3), continuous="X"))
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import cdmix
 from cdmix import Graph
 from cdmix.constraint.ancestry import no_constraints
 from cdmix.constraint.ccd import ccd
+from cdmix.constraint.ccd.marks import Ancestry
 from cdmix.constraint.settings import Settings
 from cdmix.graphs.graph import ENDS_OF_TYPE
 from cdmix.graphs.projection import cyclic_ancestral_graph
@@ -99,6 +100,13 @@ def test_experiments_tell_a_loop_of_two_from_an_arc(style, back, type):
     weights = np.array([[0, 0.8], [back, 0]])
     cases = (equilibria(np.random.default_rng(seed), weights, 2000, 2000, style) for seed in range(10))
     assert sum(cdmix.learn(data, method="ccd").edges == ((*names_for(2), type),) for data in cases) >= 8
+
+
+def test_causes_that_lead_round_in_a_ring_are_a_loop():
+    ring = Ancestry({0: {1, 2}, 1: {0, 2}, 2: {0, 1}})
+    ring.offer([(0, 1, True), (1, 2, True), (2, 0, True)], "manipulations")
+    ring.follow_paths()
+    assert [edge.type for edge in ring.edges("ABC")] == ["--"] * 3
 
 
 def test_knowledge_marks_an_edge():

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import compress
 
 from cdmix.constraint.ancestry import cannot_cause, sole_target, treatments, with_unseen_causes
 from cdmix.constraint.ccd.marks import Ancestry, Finding
@@ -21,6 +20,8 @@ from cdmix.graphs.knowledge import Constraints
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
 from cdmix.runtime.progress import stage
+
+_MOVED_FAR = -200  # The log p-value of a move so plain that an effect a fifth of its size would show.
 
 
 def learn_ccd(data: Dataset, settings: Settings) -> Graph:
@@ -53,7 +54,7 @@ def ccd(test: IndependenceTest, settings: Settings) -> Graph:
     ):
         if a < c and b not in doubtful:
             ancestry.accept(trusted([(b, a, False), (b, c, False)]), "colliders")
-    ancestry.offer(_from_shifts(skeleton), "shifts")
+    ancestry.offer(trusted(one for one in _from_shifts(skeleton) if one[2] or one[:2] not in ancestry.causes), "shifts")
     found: Supersets = {}
     if not untrusted:  # The remaining steps read much into an independence, which a cut arc can also bring about.
         ancestry.offer((one for one in from_afar(separations, ancestry) if one[0] not in doubtful), "colliders")
@@ -63,6 +64,7 @@ def ccd(test: IndependenceTest, settings: Settings) -> Graph:
     ancestry.offer(
         [(b, c, True) for a, b, c in separations.non_colliders if ancestry.causes.get((b, a)) is False], "chains"
     )
+    ancestry.follow_paths()
     settings.progress(1, 1)
     return _result(separations, ancestry, found)
 
@@ -84,8 +86,12 @@ def _from_shifts(skeleton: Skeleton) -> Iterator[Finding]:
     for indicator, context in enumerate(test.contexts, len(test.variables)):
         if (x := sole_target(test, context)) is not None and test.variables[x] not in test.balanced:
             neighbours, level = sorted(skeleton.adjacent[x]), math.log(skeleton.alpha / len(test.contexts))
-            moved, *shifted = test.log_ps(indicator, [x, *neighbours]) <= level
-            yield from ((x, y, True) for y in compress(neighbours, shifted) if moved)
+            own, *others = test.log_ps(indicator, [x, *neighbours]).tolist()
+            for y, log_p in zip(neighbours, others, strict=True):
+                if own <= level and log_p <= level:
+                    yield x, y, True
+                elif own <= _MOVED_FAR and log_p > math.log(skeleton.alpha):
+                    yield x, y, False
 
 
 def _result(separations: Separations, ancestry: Ancestry, found: Supersets) -> Graph:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from cdmix.graphs.graph import Edge
+from cdmix.graphs.traversal import reachable
 
 Finding = tuple[int, int, bool]  # For adjacent a and b, whether a is an ancestor of b.
 
@@ -32,6 +33,13 @@ class Ancestry:
                 self.conflicts[a, b, causes] = source
             else:
                 self.accept([(a, b, causes)], source)
+
+    def follow_paths(self) -> None:
+        """A cause of a cause is a cause, so tails that lead round in a ring show a loop."""
+        effects = {a: [b for b in others if self.causes.get((a, b))] for a, others in self.adjacent.items()}
+        for a, others in self.adjacent.items():
+            if unmarked := {b for b in others if (a, b) not in self.causes}:
+                self.causes |= {(a, b): True for b in unmarked.intersection(reachable([a], effects.__getitem__))}
 
     def is_collider(self, a: int, b: int, c: int) -> bool:
         return self.causes.get((b, a)) is False and self.causes.get((b, c)) is False

@@ -43,9 +43,9 @@ class Equilibrium(Result):
 
     def _parts(self) -> Iterator[Part]:
         terms = [*(f"do {a}={x:g}" for a, x in self.do.items()), *(f"{a}={x:g}" for a, x in self.given.items())]
-        row = [self.target, f"{self.mean:.5g}", f"{self.interval[0]:.5g} to {self.interval[1]:.5g}"]
-        title = f"E({self.target}{' | ' * bool(terms)}{', '.join(terms)})"
-        yield Listing(["", "mean", f"{100 * self.level:g}% interval"], [row], title=title)
+        row = [f"{self.mean:.5g}", f"{self.interval[0]:.5g} to {self.interval[1]:.5g}"]
+        title = f"Mean of {self.target}{' | ' * bool(terms)}{', '.join(terms)}"
+        yield Listing(["mean", f"{100 * self.level:g}% interval"], [row], title=title)
         yield "\n".join(self.notes)
 
 

@@ -16,6 +16,13 @@ def test_loops_survive_each_format(tmp_path, suffix, graph):
     assert (back.kind, back.edges) == ("cyclic", graph.edges)
 
 
+def test_a_printed_network_is_read_with_its_weights(tmp_path):
+    weights = {("A", "B"): 0.5, ("B", "A"): -1.25e-5, ("B", "C 2"): 120}
+    (path := tmp_path / "printed.txt").write_text(str(Graph.of("cyclic", [], weights, weights=weights)))
+    back = cdmix.read_graph(path)
+    assert (back.kind, back.variables, back.weights) == ("cyclic", ("A", "B", "C 2"), weights)
+
+
 def test_opposite_arcs_in_a_plain_list_are_a_loop_beside_other_loops(tmp_path):
     (path := tmp_path / "truth.csv").write_text("from,to\nA,B\nB,A\nB,C\nC,D\nD,B\n")
     assert cdmix.read_graph(path).edges == LOOPS.edges

@@ -8,6 +8,7 @@ from cdmix.runtime.errors import InputError
 
 _ARROW = re.compile(f"[ \t]({'|'.join(re.escape(type) for type in ENDS if not type.isalpha())})[ \t]")
 _NODES = re.compile(r"^[ \t]*Graph Nodes:", re.IGNORECASE | re.MULTILINE)
+_WEIGHT = re.compile(r"(.+)  ([+-]\d{1,3}(?:\.\d+)?(?:e[+-]\d\d)?)")
 _SUMMARY = re.compile(r"[\w ]+ of [\d,]+ variables? and [\d,]+ edges?\.")
 
 
@@ -43,7 +44,14 @@ def graph_from_arrows(text: str) -> Graph:
     lines = text.split("\n")
     summary = next((number for number, line in enumerate(lines) if _SUMMARY.match(line)), None)
     kept = [(number, line) for number, line in enumerate(lines[:summary], 1) if line.strip()]
-    return graph_of(_arrow(number, line) for number, line in kept if not (summary and line.startswith("    ")))
+    edges = (_arrow(number, line) for number, line in kept if not (summary and line.startswith("    ")))
+    return graph_of(map(_weighted, edges))
+
+
+def _weighted(edge: Written) -> Written:
+    """A linear network's arc is printed with its weight after it."""
+    parts = _WEIGHT.fullmatch(edge.target)
+    return edge._replace(target=parts[1], weight=float(parts[2])) if parts else edge
 
 
 def _arrow(number: int, line: str) -> Written:

@@ -59,7 +59,10 @@ def graph_of(edges: Iterable[Written], variables: Iterable[str] = (), complete: 
     if kind_of(kept) == "cyclic":  # No class has a loop, so opposite arcs are then loops too.
         kept = list(arcs)
     elif opposed:
-        log.info("Arcs that go both ways were read as edges with no direction, such as %s.", min(opposed.values()))
+        log.info(
+            "Arcs that go both ways were read as edges with no direction, such as %s. In a loop, give each a ->.",
+            min(opposed.values()),
+        )
         kept += opposed.values()
     weights = {edge[:2]: written.weight for edge, written in arcs.items() if written.weight is not None}
     targets = () if complete else ((),)

@@ -7,10 +7,11 @@ import numpy as np
 
 from cdmix.feedback.system import System
 from cdmix.graphs.knowledge import Constraints
+from cdmix.runtime.arrays import Mask
 from cdmix.runtime.progress import Progress
 
 _SETTLED = 0.01  # Of log likelihood.
-_MOST_SWEEPS, _MOST_ROUNDS = 30, 8
+_QUICK_SWEEPS, _MOST_SWEEPS, _MOST_ROUNDS = 3, 30, 8
 _MOST_PARENTS = 30
 _CASES_PER_PARENT = 3
 
@@ -33,19 +34,26 @@ class Climb:
 
     def run(self, progress: Progress) -> None:
         children = range(len(self.system.parents))
-        changed = self.settle(children).union(children)
+        changed = self.settle(children, _QUICK_SWEEPS).union(children)
         for done in range(_MOST_ROUNDS):
             progress(done + 1, _MOST_ROUNDS + 1)
             arcs = [(a, b) for b in children for a in self.system.parents[b] if a in changed or b in changed]
             if not (turned := {end for arc in arcs if self._turn(*arc) for end in arc}):
                 break
-            changed = turned | self.settle(children)
+            changed = turned | self.settle(turned, _QUICK_SWEEPS)
+        self.settle(children, _MOST_SWEEPS)
 
-    def settle(self, children: Iterable[int], search: bool = True) -> set[int]:
+    def settle_within(self, arcs: Mask) -> None:
+        """Settle, adding no arc but these."""
+        allowed, self.allowed = self.allowed, self.allowed & arcs
+        self.settle(range(len(arcs)), _QUICK_SWEEPS)
+        self.allowed = allowed
+
+    def settle(self, children: Iterable[int], sweeps: int) -> set[int]:
         """Refit until nothing gains, and return the variables whose parents changed."""
         before, waiting = list(self.system.parents), sorted(children)
-        for _ in range(_MOST_SWEEPS):
-            gained = [child for child in waiting if self._improve(child, search) > _SETTLED]
+        for _ in range(sweeps):
+            gained = [child for child in waiting if self._improve(child) > _SETTLED]
             if not gained:
                 break
             near = self.system.matrix[gained].any(axis=0) | self.system.matrix[:, gained].any(axis=1)
@@ -61,10 +69,10 @@ class Climb:
             for j in children
         )
 
-    def _improve(self, child: int, search: bool) -> float:
+    def _improve(self, child: int) -> float:
         system, before = self.system, self.score([child])
         old = system.parents[child], system.weights(child)
-        self.refit(child, old[0], search)
+        self.refit(child, old[0])
         if (gain := self.score([child]) - before) < -_SETTLED:  # The response is an average, so a long step can fail.
             system.set_equation(child, *old)
         return gain

@@ -1,5 +1,6 @@
 """`learn` with the method `cyclic`: a sparse linear network that may have loops."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 
@@ -21,6 +22,10 @@ from cdmix.scores.structure_prior import StructurePrior
 from cdmix.search.space import Space
 
 MOST_VARIABLES = 2000
+_DRIFTED = (
+    "The experiments differ a little in most variables, as separate plates do, so faint effects were discounted. "
+    "If each plate has observed cases, name its column in `batch=`."
+)
 
 
 def learn_cyclic(data: Dataset, settings: Settings) -> Graph:
@@ -31,11 +36,15 @@ def learn_cyclic(data: Dataset, settings: Settings) -> Graph:
     if settings.model == "paper":
         raise InputError("`model='paper'` has no loops. Leave it out.")
     with threadpool_limits(1, "blas"):  # The steps are too small to share, and threads could change their rounding.
-        search, scale = _on_best_scale(data, settings)
+        acyclic = cache(partial(_best_dag, data, settings))
+        search, scale = _on_best_scale(data, settings, acyclic)
+        if drift := search.drift():
+            search = Search(Rows.of(data, scale, drift), settings.constraints)
+            search.run(acyclic, no_progress)
         names, scores = data.variables, arc_scores(search).round(3).tolist()
         network = search.climb.system.network(names)
         unidentified = [(names[a], names[b]) for a, b in _unidentified(search)]
-        notes = [*_notes(search, network, unidentified), *scale.notes()]
+        notes = [*_notes(search, network, unidentified), *[_DRIFTED] * bool(drift), *scale.notes()]
     details = {
         "loops": network.loops,
         "unidentified": [{"from": a, "to": b} for a, b in unidentified],
@@ -50,9 +59,11 @@ def learn_cyclic(data: Dataset, settings: Settings) -> Graph:
     return replace(network.graph, kind="cyclic", targets=data.targets, notes=tuple(notes), details=details)
 
 
-def _on_best_scale(data: Dataset, settings: Settings) -> tuple[Search, WorkingScale]:
+def _on_best_scale(
+    data: Dataset, settings: Settings, acyclic: Callable[[], list[list[int]]]
+) -> tuple[Search, WorkingScale]:
     """Skew may lie in the noise alone. Ample experiments show that, by bearing out the file's own units."""
-    acyclic, usual = cache(partial(_best_dag, data, settings)), working_scale(data)
+    usual = working_scale(data)
     if usual.described() and not usual.depth:
         plain = Search(Rows.of(data, WorkingScale.in_units(data)), settings.constraints)
         if plain.ample:
@@ -91,7 +102,7 @@ def _notes(search: Search, network: LinearNetwork, unidentified: list[tuple[str,
     loops = [f"{{{listed(loop)}}}" for loop in network.loops]
     notes = [f"These variables affect each other, in loops: {listed(loops, 4)}." if loops else "No loop was found."]
     if unidentified:
-        causes = sorted({a for a, _ in unidentified if not rows.held[network.index[a]].any()})
+        causes = sorted({a for a, _ in unidentified if not search.doses.squares[[network.index[a]]].sum()})
         notes.append(
             f"The experiments cannot identify {listed([' -> '.join(arc) for arc in unidentified])}. Such an arc may be "
             "reversed, or come from a hidden cause." + f" Manipulate {listed(causes)} to settle that." * bool(causes)
@@ -101,12 +112,14 @@ def _notes(search: Search, network: LinearNetwork, unidentified: list[tuple[str,
             f"The experiments contradict the correlations around {listed(names[i] for i in sorted(search.overruled))}, "
             "and were trusted over them. Hidden causes, curves or errors of measurement can do that."
         )
-    if rows.soft:
-        notes.append(
-            f"The targets still follow their causes in {listed(map(str, rows.soft))}, so only means were used."
-        )
-    if rows.apart:
-        notes.append(f"The means in {listed(map(str, rows.apart))} were not used, as more than known targets changed.")
+    failed = [str(regime) for regime in rows.soft if regime in rows.apart]
+    soft, apart = ([name for name in map(str, some) if name not in failed] for some in (rows.soft, rows.apart))
+    if failed:
+        notes.append(f"Left out {listed(failed)}: the target hardly moved, and may still follow its causes.")
+    if soft:
+        notes.append(f"The targets still follow their causes in {listed(soft)}, so only means were used.")
+    if apart:
+        notes.append(f"The means in {listed(apart)} were not used, as more than known targets changed.")
     try:
         network.check_stable()
     except InputError:

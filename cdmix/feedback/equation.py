@@ -73,4 +73,4 @@ class Equation:
         return Fit(-contrast[1:] / contrast[0], gains * max(self.cases - len(parents) - 1, 0) / 2)
 
     def _taken_out(self) -> Floats:
-        return np.hstack([self.rows.values[:, self._removed], self._recentring])
+        return np.hstack([self.rows.values.take(self._removed, axis=1), self._recentring])

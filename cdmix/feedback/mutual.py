@@ -5,6 +5,7 @@ It looks only at means and correlations, so that it costs a method next to nothi
 
 import math
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from cdmix.runtime.names import listed
 _FALSE_ALARMS = 0.005
 _FEWEST_CASES, _MOST_ROWS = 15, 3000
 _MOST_STATES = 8
+_STRAY = 0.1  # The share of its target's move by which an experiment may shift what it does not affect.
 _CLEAR = 3  # Standard errors.
 
 
@@ -41,12 +43,16 @@ def mutual_effects(data: Dataset) -> list[tuple[str, str]]:
     observed = {data.regimes[r].batch: r for r in sorted(usable, key=sizes.__getitem__) if data.regimes[r].observed}
     features = _Features(data, names)
     controls = {batch: features.of(rows[r]) for batch, r in observed.items()}
-    evidence = np.zeros((len(names), len(names)))
+    (evidence, if_cut), any_cut = np.zeros((2, len(names), len(names))), False
     for r, target in targets.items():
         if target in data.index and len(own := np.flatnonzero(features.owner == (x := names.index(target)))):
             control = controls.get(data.regimes[r].batch)
             found = _responses(features.of(rows[r]), own, control, features.everywhere, target in data.continuous)
-            np.maximum.at(evidence[x], features.owner, found)
+            np.maximum.at(evidence[x], features.owner, found.sure)
+            np.maximum.at(if_cut[x], features.owner, found.if_cut)
+            any_cut |= found.cut
+    if any_cut:  # Experiments tend to be alike.
+        evidence = np.maximum(evidence, if_cut)
     # Without a loop, an alarm takes a false finding against a true effect. There are as many chances as such effects.
     tests = (len(features.owner) / len(names)) ** 2 * 2 * len(targets) / len(names)
     chances = max(int((np.triu(np.maximum(evidence, evidence.T), 1) > _CLEAR).sum()), 1) * max(tests, 1)
@@ -76,6 +82,11 @@ class _Sample:
         variance = np.maximum(self.variance, other.variance) * (1 / self.size + 1 / other.size)
         return np.asarray(np.abs(self.mean - other.mean) / np.sqrt(variance + 1e-12))
 
+    def widening(self, other: "_Sample") -> Floats:
+        """How plainly the variances differ, in standard errors that allow for heavy tails."""
+        errors = sum(np.maximum(one.squares**2 @ one.shares - 1, 1) / one.size for one in (self, other))
+        return np.asarray(np.abs(np.log((self.variance + 1e-12) / (other.variance + 1e-12))) / np.sqrt(errors))
+
 
 class _Features:
     """A measurement is one feature, and a discrete variable has one for each state. `owner` is its variable's place."""
@@ -100,26 +111,42 @@ def _standard(data: Dataset, name: str) -> Floats:
     return np.asarray((values - values[0]) / (np.ptp(values) or 1), np.float32)
 
 
-def _responses(cases: _Sample, own: Ints, control: _Sample | None, everywhere: _Sample, continuous: bool) -> Floats:
-    """How plainly each feature responds to the target, whose features are `own`, in standard errors.
+class _Responses(NamedTuple):
+    """How plainly each feature responds to a target, in standard errors."""
+
+    sure: Floats
+    if_cut: Floats  # If the target was wholly cut from its causes.
+    cut: bool  # Whether the correlation that fell most is gone.
+
+
+def _responses(cases: _Sample, own: Ints, control: _Sample | None, everywhere: _Sample, continuous: bool) -> _Responses:
+    """The target's features are `own`.
 
     A target that was moved shows its effects as shifts. Its correlations count only if it looks randomised, since a
     knockdown still follows its causes, and only if they are not the natural ones, which a failure would leave.
     """
-    moved = cases.shift(control or everywhere)[own].max() > _CLEAR
-    found = cases.shift(control) if control and moved else np.zeros(len(cases.mean))
-    if not moved if continuous else _equal_arms(cases.mean[own] * cases.size):
-        correlations, variances = cases.correlations(own)
-        deviates = np.abs(correlations) / np.sqrt(variances)
-        if control:
-            usual = control.correlations(own)[0]
-            change = np.arctanh(correlations.clip(-0.999, 0.999)) - np.arctanh(usual.clip(-0.999, 0.999))
-            widening = np.sqrt((cases.variance + 1e-12) / (control.variance + 1e-12))
-            relative = widening / widening[own, None]  # It turns a correlation into a slope in the controls' units.
-            slopes = (correlations * relative - usual) ** 2 / (variances * relative**2 + 1 / control.size)
-            deviates *= np.maximum(change**2 / (1 / cases.size + 1 / control.size), slopes) > _CLEAR**2
-        found = np.maximum(found, deviates.max(axis=0))
-    return found
+    shifts = cases.shift(control or everywhere)
+    moved = shifts[own].max() > _CLEAR
+    found = shifts - _STRAY * shifts[own].max() if control and moved else np.zeros(len(shifts))
+    if moved if continuous else not _equal_arms(cases.mean[own] * cases.size):
+        return _Responses(found, found, False)
+    correlations, variances = cases.correlations(own)
+    deviates = sure = np.abs(correlations) / np.sqrt(variances)
+    cut = False
+    if control:
+        usual = control.correlations(own)[0]
+        change = np.arctanh(correlations.clip(-0.999, 0.999)) - np.arctanh(usual.clip(-0.999, 0.999))
+        falls = -change * np.sign(usual) / np.sqrt(1 / cases.size + 1 / control.size)
+        most = falls.argmax()
+        cut = bool(falls.flat[most] > 2 * _CLEAR and deviates.flat[most] < _CLEAR)
+        widening = np.sqrt((cases.variance + 1e-12) / (control.variance + 1e-12))
+        relative = widening / widening[own, None]  # It turns a correlation into a slope in the controls' units.
+        slopes = (correlations * relative - usual) ** 2 / (variances * relative**2 + 1 / control.size)
+        deviates = sure = deviates * (np.maximum(falls**2, slopes) > _CLEAR**2)
+        if continuous:  # A partial failure leaves a cause's correlation weaker, but its variance as it was.
+            weaker = (correlations * usual > 0) & (falls > 0)
+            sure = np.where(weaker, np.minimum(deviates, cases.widening(control)), deviates)
+    return _Responses(np.maximum(found, sure.max(axis=0)), deviates.max(axis=0), cut)
 
 
 def _equal_arms(counts: Floats) -> bool:

@@ -6,18 +6,13 @@ from typing import Self
 
 import numpy as np
 from scipy.sparse import csc_array
-from scipy.special import stdtr
 
 from cdmix.counting.working_scale import WorkingScale
 from cdmix.data.dataset import Dataset
 from cdmix.data.regime import Regime
+from cdmix.feedback.soundness import keep_sound
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.errors import InputError
-
-_FEWEST_TO_CHECK = 10  # Cases in an experiment, and among its controls.
-_CHECK_LEVEL = 0.001
-_CLEAR = 4  # Standard errors.
-_MOVED = 0.5  # Standard deviations by which a knockdown moves its target's mean, at the least.
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,8 @@ class Rows:
     apart: tuple[Regime, ...]  # Those whose means differ in a way that their targets do not explain.
 
     @classmethod
-    def of(cls, data: Dataset, scale: WorkingScale) -> Self:
+    def of(cls, data: Dataset, scale: WorkingScale, drift: float = 0) -> Self:
+        """`drift` is the variance by which each regime's intercepts stray, as a share of the noise's."""
         if not data.cases:
             raise InputError("there are no cases to fit weights to. Add some.")
         order, count = np.argsort(data.regime, kind="stable"), len(data.regimes)
@@ -62,8 +58,8 @@ class Rows:
             means[i] = np.bincount(regime, weights * column / spread[i], count) / np.maximum(sizes, 1)
             within[i] = roots * (column / spread[i] - means[i, regime])
         batch = np.unique([one.batch for one in data.regimes], return_inverse=True)[1]
-        soft, apart = _keep_sound(data, np.split(within, np.searchsorted(regime, np.arange(1, count)), axis=1), means)
-        counted = np.where(apart, 0, sizes)
+        soft, apart = keep_sound(data, np.split(within, np.searchsorted(regime, np.arange(1, count)), axis=1), means)
+        counted = np.where(apart, 0, sizes / (1 + drift * sizes))
         centre += spread * (means @ counted) / max(counted.sum(), 1)
         for mean in means:
             mean -= (np.bincount(batch, counted * mean) / np.maximum(np.bincount(batch, counted), 1))[batch]
@@ -112,49 +108,3 @@ def numbers(data: Dataset, name: str) -> Floats:
             "`columns=`, or use `method='ccd'`."
         )
     return data.column(name).astype(float)
-
-
-def _keep_sound(data: Dataset, within: list[Floats], means: Floats) -> tuple[Mask, Mask]:
-    """Take out of `within` what cannot be trusted. Return the regimes that are soft, and those that are apart.
-
-    An experiment shows its effects twice: in its slopes, and in how its means differ from the observed ones. One that
-    moves its target far may be a knockdown, whose target still follows its causes, so only its means are used. If the
-    two plainly disagree, it is one, or else the cases are another population, in which only the slopes hold.
-    """
-    sizes = list(data.regime_cases.values())
-    observed = sorted((r for r, regime in enumerate(data.regimes) if regime.observed), key=sizes.__getitem__)
-    controls = {data.regimes[r].batch: r for r in observed}
-    soft, apart = np.zeros((2, len(sizes)), bool)
-    for r, (regime, cases) in enumerate(zip(data.regimes, within, strict=True)):
-        targets, control = np.flatnonzero(data.set_in[:, r]), controls.get(regime.batch)
-        if regime.observed or regime.unknown or len(targets) < len(regime.targets):
-            apart[r] = r != control
-            continue
-        if min(sizes[r] - len(targets), _FEWEST_TO_CHECK if control is None else sizes[control]) < _FEWEST_TO_CHECK:
-            continue
-        shift, squares = means[:, r] - (0 if control is None else means[:, control]), (cases[targets] ** 2).sum(axis=1)
-        varied, squares = targets[squares > 1e-12], squares[squares > 1e-12]
-        moved = varied[shift[varied] ** 2 > squares * max(_MOVED**2 / sizes[r], (_CLEAR / sizes[r]) ** 2)]
-        if (
-            control is not None
-            and len(varied) == len(targets)
-            and _disagree(cases, sizes[r], within[control], sizes[control], targets, shift)
-        ):
-            soft[r], apart[r] = len(moved) > 0, len(moved) == 0
-        if soft[r]:
-            cases[:] = 0
-        elif len(moved):
-            cases -= cases @ np.linalg.pinv(cases[moved]) @ cases[moved]
-    return soft, apart
-
-
-def _disagree(cases: Floats, size: int, controls: Floats, control_size: int, targets: Ints, shift: Floats) -> bool:
-    """Whether the slopes on the targets fail to predict the other variables' shifts."""
-    inverse = np.linalg.pinv(cases[targets] @ cases[targets].T)
-    slopes, free = cases @ cases[targets].T @ inverse, size - len(targets) - 1
-    noise = ((cases - slopes @ cases[targets]) ** 2).sum(axis=1) / free
-    few = controls[:, :1000]  # Enough for a variance.
-    usual = ((few - slopes @ few[targets]) ** 2).mean(axis=1) * controls.shape[1] / control_size
-    variance = noise * (1 / size + shift[targets] @ inverse @ shift[targets]) + usual / control_size
-    worst = (np.abs(shift - slopes @ shift[targets]) / np.sqrt(variance + 1e-12)).max()
-    return bool(2 * len(shift) * stdtr(min(free, control_size - 1), -worst) < _CHECK_LEVEL)

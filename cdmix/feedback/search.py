@@ -15,7 +15,10 @@ from cdmix.runtime.arrays import Floats
 from cdmix.runtime.progress import Progress, no_progress, stage
 
 _AMPLE = 10  # The strength of experiments that find the larger arcs unaided: 100 cases at the natural spread.
+_MOST_FOR_TWO_STARTS = 200  # Variables. With more, each start takes a minute or so.
 _FAINT = 0.1  # The share of a child's noise by which the noise of a parent moves it.
+_FEWEST_TO_DRIFT = 10  # Cases in an experiment. With fewer, its drift is lost in the noise.
+_WIDE = 1.5  # The mean square of misfits above which chance would make arcs of some.
 _FALSE_ALARMS = 0.01  # The chance that the experiments contradict a true network.
 
 
@@ -30,14 +33,18 @@ class Search:
 
     def run(self, acyclic: Callable[[], list[list[int]]], progress: Progress) -> None:
         """`acyclic` gives each variable's parents in a good DAG. That is a start where the experiments are too few."""
-        self._fit_to_experiments(self.children)
-        self.climb.run(stage(progress, 0, 0.5))
-        if not self.ample:
-            other = Climb(System(self.rows), self.known)
+        climbs, small = [], len(self.children) <= _MOST_FOR_TWO_STARTS
+        if self.ample or small or self.rows.held.any(axis=1).mean() > 0.5:
+            self._fit_to_experiments(self.children)
+            self._follow_experiments()
+            self.climb.run(stage(progress, 0, 0.5))
+            climbs.append(self.climb)
+        if not climbs or (small and not self.ample):
+            other = Climb(System(self.rows), self.known) if climbs else self.climb
             for child, parents in enumerate(acyclic()):
                 other.refit(child, [i for i in parents if other.allowed[i, child]], search=False)
             other.run(stage(progress, 0.6, 0.8))
-            self.climb = max(other, self.climb, key=lambda climb: round(climb.score(self.children)))
+            self.climb = max([other, *climbs], key=lambda climb: round(climb.score(self.children)))
         if doubted := self._contradicted():  # The climb may only have stuck.
             self._fit_to_experiments(self._near(doubted))
             self.climb.run(stage(progress, 0.8, 0.95))
@@ -52,6 +59,30 @@ class Search:
 
     def instruments(self, child: int) -> Instruments:
         return Instruments(self.doses, self.climb.system.equations[child])
+
+    def _follow_experiments(self) -> None:
+        """Add arcs only the way that the experiments lean, however faintly. Few then need turning, which is slow."""
+        if not self.ample:
+            totals = np.abs([self.instruments(child).misfit([], np.zeros(0)) for child in self.children]).T
+            self.climb.settle_within(totals >= totals.T)
+
+    def drift(self) -> float:
+        """The variance by which large experiments stray from the network for no reason that they declare.
+
+        Where there is no arc, a misfit is a standard normal deviate, however many arcs there are. If those misfits are
+        wider, the larger ones have been taken for arcs, and the share that stay small shows how wide they all are.
+        """
+        system, allowed = self.climb.system, self.climb.allowed
+        size = np.median(self.rows.root[self.rows.root > 0] ** 2)
+        if not self.overruled or size < _FEWEST_TO_DRIFT:
+            return 0
+        misfits = [self.instruments(j).misfit(system.parents[j], system.weights(j)) for j in self.children]
+        tested = allowed & (np.transpose(misfits) != 0)
+        squares = np.transpose(misfits)[tested & (system.matrix == 0)] ** 2
+        if squares.sum() <= _WIDE * len(squares) or chdtrc(len(squares), squares.sum()) > _FALSE_ALARMS / 10:
+            return 0
+        small = ((squares < 2**2).sum() + 1) / ((tested | (system.matrix != 0)).sum() + 2)
+        return float(max((2 / ndtri((1 + small) / 2)) ** 2 - 1, 0) / size)
 
     def _contradicted(self) -> list[int]:
         """The equations that some experiment does not bear out, or that their parents' together do not."""

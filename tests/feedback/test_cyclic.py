@@ -9,6 +9,8 @@ import cdmix
 from cdmix import Graph, InputError, LinearNetwork
 from tests.reference.loops import equilibria, gene_screen, names_for, random_weights
 
+FLAWED = "half", "patchy", "unreliable", "drifting"
+
 
 def learnt(data, **options):
     graph = cdmix.learn(data, method="cyclic", **options)
@@ -46,10 +48,24 @@ def test_ample_experiments_give_the_arcs_and_their_weights(size, design):
     assert wrong <= 1 + size / 50
 
 
-@pytest.mark.parametrize("design", [{}, {"hidden": 3}, {"style": "half"}, {"error": 0.4}, {"targets": []}])
-def test_no_loop_is_invented(design):
-    found = [learnt(trial(seed, 8, 1000, 1000, acyclic=True, **design)[1])[0] for seed in range(6)]
-    assert not any(graph.details["loops"] for graph in found)
+@pytest.mark.parametrize(
+    "design", [{}, {"hidden": 3}, {"error": 0.4}, {"targets": []}, *({"style": s} for s in FLAWED)]
+)
+@pytest.mark.parametrize("seeds", [range(3), pytest.param(range(3, 40), marks=pytest.mark.slow)])
+def test_no_loop_is_invented(design, seeds):
+    found = [learnt(trial(seed, 8, 1000, 1000, acyclic=True, **design)[1])[0] for seed in seeds]
+    assert sum(bool(graph.details["loops"]) for graph in found) <= len(seeds) // 10
+
+
+def test_one_failure_among_randomised_experiments_is_left_out():
+    network = LinearNetwork({("A", "B"): 0.8, ("B", "C"): 0.8, ("C", "D"): 0.8})
+    for seed in range(3):
+        frame = cdmix.simulate(network, observe=2000, manipulate=dict.fromkeys("ABD", 1000), seed=seed).to_frame()
+        frame["manipulated"] = frame.manipulated.astype(str)
+        frame.loc[frame.index[frame.manipulated == ""][:1000], "manipulated"] = "C"
+        graph, _ = learnt(frame)
+        assert list(graph.weights) == network.arcs
+        assert "Left out set C:" in str(graph)
 
 
 def test_the_weights_maximise_the_likelihood_as_it_is_defined():

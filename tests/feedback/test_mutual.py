@@ -19,6 +19,13 @@ def test_a_loop_is_noticed_and_an_acyclic_network_is_not(style):
     assert alarms <= 1
 
 
+@pytest.mark.parametrize("style", ["unreliable", "patchy", "drifting"])
+def test_flawed_experiments_raise_no_alarm(style):
+    randoms = map(np.random.default_rng, range(25))
+    cases = (equilibria(random, random_weights(random, 6, acyclic=True), 1000, 1000, style) for random in randoms)
+    assert sum(bool(mutual_effects(data)) for data in cases) <= 1
+
+
 def test_sound_discrete_experiments_raise_no_alarm():
     network = cdmix.load_network("child")
     design = dict.fromkeys(network.variables, 200)

@@ -23,8 +23,9 @@ def equilibria(random, weights, observed, each, style="random", hidden=0, target
     """Observed cases, and `each` for every set of `targets`, which are single variables unless given.
 
     A target is "random", "fixed", shifted but otherwise left alone ("soft"), or fixed in "half" of the cases. Under
-    "shifted" it is random, in a population with other intercepts. `hidden` causes each act on two variables, and
-    `error` is added to every measurement.
+    "shifted" it is random, in a population with other intercepts, and under "drifting" it is fixed in such a one. It is
+    random in half of the cases if "unreliable". A "patchy" knockdown does nothing to every third variable. `hidden`
+    causes each act on two variables, and `error` is added to every measurement.
     """
     size, blocks = len(weights), []
     sets = [[], *([[i] for i in range(size)] if targets is None else targets)]
@@ -37,17 +38,17 @@ def equilibria(random, weights, observed, each, style="random", hidden=0, target
         count = each if held else observed
         noise = random.exponential(size=(count, size)) - 1 if skewed else random.normal(size=(count, size))
         inputs = intercepts + scales * noise + random.normal(size=(count, hidden)) @ loadings
-        if held and style == "shifted":
-            inputs += random.normal(size=size) * 0.3
+        if held and style in ("shifted", "drifting"):
+            inputs += random.normal(size=size) * (0.3 if style == "shifted" else 0.1)
         cut, forced = weights.copy(), inputs.copy()
-        if style == "soft":
-            forced[:, held] -= 3
+        if style in ("soft", "patchy"):
+            forced[:, held] -= 3 * (style == "soft" or sum(held) % 3 > 0)
         else:
             cut[:, held] = 0
-            fixed = style in ("fixed", "half")
+            fixed = style in ("fixed", "half", "drifting")
             forced[:, held] = usual[held] + (-4 if fixed else 1.5 * random.normal(size=(count, len(held))))
         block = np.linalg.solve(np.eye(size) - cut.T, forced.T).T
-        if style == "half":
+        if style in ("half", "unreliable"):
             block[::2] = np.linalg.solve(np.eye(size) - weights.T, inputs[::2].T).T
         blocks.append(block + error * random.normal(size=block.shape))
     return as_data(blocks, sets)

@@ -6,8 +6,9 @@ from typing import Any
 
 from cdmix.api.learn_methods import METHODS
 from cdmix.api.provenance import provenance
-from cdmix.completion.samples import VOTERS, complete_samples, sample_count, sample_notes, with_settings
-from cdmix.completion.voting import majority_graph, unwatched_edges
+from cdmix.completion.orientation import measured_class
+from cdmix.completion.samples import VOTERS, complete_samples, for_tests, sample_count, sample_notes, with_settings
+from cdmix.completion.voting import majority_graph
 from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.counting.expansion import quickest_to_count
 from cdmix.counting.working_scale import working_scale
@@ -15,8 +16,8 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import gap_details
 from cdmix.data.shifts import Shift, by_regime, shift_notes
 from cdmix.feedback.mutual import mutual_notes
-from cdmix.graphs.equivalence import equivalence_class, untested_notes
-from cdmix.graphs.graph import Edge, Graph
+from cdmix.graphs.equivalence import untested_notes
+from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.members import one_member
 from cdmix.io.data import Source, read_for
@@ -115,16 +116,17 @@ def learn(
     graph = replace(graph, notes=tuple(dict.fromkeys(notes)), details=details)
     if model != "paper" and graph.kind in ("dag", "cpdag"):
         graph = signed(graph, data)
-    blind = unwatched_edges(graph, whole)
     if graph.kind == "dag" and not dag:
-        return _class_of(graph, shifts, constraints, {target for target, _ in blind})
-    graph = _unoriented(graph, blind, constraints)
+        return _class_of(graph, shifts, constraints, whole)
     return _as_dag(graph, constraints) if graph.kind == "cpdag" and dag else graph
 
 
 def _by_vote(method: str, data: Dataset, settings: Settings) -> tuple[Graph, Dataset, Constraints]:
     """The method's graph, with the most typical of the complete samples and the constraints that it was searched in."""
     run, scored = getattr(import_module(f"cdmix.{METHODS[method].home}"), f"learn_{method}"), METHODS[method].scored
+    if not (scored or method == "cyclic"):
+        sample, own = for_tests(data, settings)
+        return run(quickest_to_count(sample), own), sample, settings.constraints
     graphs, inputs, count = [], [], sample_count(data, VOTERS)
     samples = map(quickest_to_count, complete_samples(data, settings, "scores" if scored else "tests", count))
     for sample, own in with_settings(samples, settings, count):
@@ -142,24 +144,10 @@ def _check_apply(method: str, names: list[str]) -> None:
             raise InputError(f"`{name}=` does not apply to {method}. Leave it out, or use: {others}.")
 
 
-def _class_of(dag: Graph, shifts: tuple[Shift, ...], constraints: Constraints, unwatched: set[str]) -> Graph:
-    """The targets that were found for a regime orient edges as declared ones do. The `unwatched` orient none."""
+def _class_of(dag: Graph, shifts: tuple[Shift, ...], constraints: Constraints, data: Dataset) -> Graph:
+    """The targets that were found for a regime orient edges as declared ones do."""
     found = by_regime(shift for shift in shifts if shift.regime.unknown).values()
-    targets = [[name for name in names if name not in unwatched] for names in (*dag.targets, *found)]
-    return replace(equivalence_class(dag, targets, constraints), targets=dag.targets)
-
-
-def _unoriented(graph: Graph, pairs: list[tuple[str, str]], constraints: Constraints) -> Graph:
-    """With no direction on these edges, unless the knowledge gives one."""
-    if not pairs or graph.kind not in ("cpdag", "pag"):
-        return graph
-    index = {name: i for i, name in enumerate(graph.variables)}
-    free = [
-        {a, b} for a, b in pairs if constraints.allows(index[a], index[b]) and constraints.allows(index[b], index[a])
-    ]
-    mark = "o" if graph.kind == "pag" else "-"
-    edges = (Edge.marked(*edge[:2], mark, mark) if set(edge[:2]) in free else edge for edge in graph.edges)
-    return replace(graph, edges=tuple(sorted(edges)))
+    return replace(measured_class(dag, [*dag.targets, *found], constraints, data), targets=dag.targets)
 
 
 def _as_dag(graph: Graph, constraints: Constraints) -> Graph:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from cdmix.completion.samples import VOTERS, complete_samples, sample_count, sample_notes, with_settings
-from cdmix.completion.voting import majority_neighbourhood
+from cdmix.completion.samples import for_tests, sample_notes
 from cdmix.constraint.local.blanket import find_neighbourhood
 from cdmix.constraint.local.result import Neighbourhood
 from cdmix.constraint.local.skeleton import LocalSkeleton
@@ -71,11 +70,8 @@ def local(
     settings = Settings(
         known.constraints(data), model=model, alpha=alpha, max_conditioning=max_conditioning, seed=seed, threads=threads
     )
-    count = sample_count(data, VOTERS)
-    samples = with_settings(
-        complete_samples(data, settings, "tests", count), replace(settings, progress=progress), count
-    )
-    found = majority_neighbourhood([_around(sample, target, method, known, own) for sample, own in samples])
+    sample, settings = for_tests(data, settings)
+    found = _around(sample, target, method, known, replace(settings, progress=progress))
     always_set = untested_notes([name for name in names if name == target] for names in data.targets)
     notes = (*found.notes, *always_set, *sample_notes(data))
     return replace(found, targets=data.targets, intents=tuple(data.intents.items()), notes=notes)

@@ -65,9 +65,11 @@ def predict(
     threads, data = thread_count(jobs), read_for(model, data, **options)
     given_graph = None if graph is None else read_graph(graph)
     if given_graph is not None and given_graph.kind == "cyclic":
-        from cdmix.effects.equilibrium import equilibrium
+        from cdmix.completion.equilibrium import pooled_equilibrium
 
-        return equilibrium(data, given_graph, target, do, given, level, seed)
+        if gap_range:
+            raise InputError("`gap_range=` does not apply to a graph with loops. Leave it out.")
+        return pooled_equilibrium(data, given_graph, target, do, given, level, seed)
     question, known = Question.of(data, target, do, given, level), read_knowledge(knowledge)
     if graph is not None and given_graph is not None:
         with within(source_name(graph)):

@@ -92,20 +92,20 @@ def score(
 
 
 def _default_terms(data: Dataset, dag: list[list[int]], settings: Settings) -> list[float]:
-    from cdmix.completion.samples import complete_samples
+    from cdmix.completion.samples import population_table
     from cdmix.search.models import local_score
 
     def families(sample: Dataset) -> list[float]:
         constraints = designed(settings.constraints, sample, settings.model)
         return local_score(sample, replace(settings, constraints=constraints)).families(dag)
 
-    if data.gaps and data.selection:
-        raise InputError("a graph cannot be scored on cases that have both gaps and weights. Give `gaps='drop'`.")
+    if data.selection:
+        data = population_table(data, settings)
     if data.gaps:
         from cdmix.completion.augmentation import measured_scores
 
         return measured_scores(data, dag, settings, families)
-    return families(next(complete_samples(data, settings, "scores", 1)))
+    return families(data)
 
 
 def over_data(graph: Graph, data: Dataset) -> Graph:

@@ -63,7 +63,7 @@ def _leverage(data: Dataset, name: str, total: Floats) -> Floats:
 
 def whole_counts(data: Dataset, expected: Floats, rng: Generator) -> Dataset:
     """Systematic rounding. Rows that are alike are taken in turn, so their errors cancel."""
-    keys = [data.column(name) for name in sorted(data.variables[:_SORTED_BY], key=data.states.__contains__)]
+    keys = [data.recorded(name) for name in sorted(data.variables[:_SORTED_BY], key=data.states.__contains__)]
     order = np.lexsort([*keys, data.regime])
     expected = expected * min(1, MOST_CASES / 2 / expected.sum())
     counts = np.empty(data.rows, dtype=np.int64)

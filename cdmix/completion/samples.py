@@ -13,10 +13,11 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from cdmix.constraint.settings import Settings
+from cdmix.completion.weight_classes import CLASS, with_classes, without_classes
+from cdmix.constraint.settings import Fillings, Settings
 from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import never_together, never_together_notes
-from cdmix.data.selection import Selection
+from cdmix.data.selection import ArcCosts, Selection
 from cdmix.graphs.knowledge import Constraints, Knowledge
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.names import listed
@@ -51,6 +52,14 @@ def complete_samples(
     return _reweighted(samples, data, settings, use, count, about, rng) if data.selection else samples
 
 
+def for_tests(data: Dataset, settings: Settings) -> tuple[Dataset, Settings]:
+    """What to give a method that only tests for independence. It runs once, and each test pools the samples."""
+    if data.complete:
+        return data, settings
+    first, *others = complete_samples(data, settings, "tests", VOTERS)
+    return first, replace(settings, fillings=Fillings(data, tuple(others)))
+
+
 def weighted_samples(
     data: Dataset, known: Knowledge, seed: int, count: int, about: Collection[str]
 ) -> Iterator[tuple[Dataset, Floats | None]]:
@@ -63,6 +72,17 @@ def weighted_samples(
     data, samples = _filled(data, Settings(filling_constraints(data, known), seed=seed), about, count, rng)
     selection = data.selection
     return ((each, population_weights(each, selection, each.row_cases) if selection else None) for each in samples)
+
+
+def population_table(data: Dataset, settings: Settings) -> Dataset:
+    """Selected cases as a count table for a score. It keeps their gaps."""
+    from cdmix.completion.reweighting import population_weights, whole_counts
+
+    rng = np.random.default_rng([settings.seed, _STREAM])
+    data, (sample,) = _filled(data, settings, (), 1, rng)
+    unit, costs = _unit_and_costs(sample, data.selection, settings, "scores", ())
+    expected = population_weights(sample, data.selection, data.row_cases) * data.row_cases / unit
+    return whole_counts(data.changed(selection=Selection()), expected, rng).changed(arc_costs=costs)
 
 
 def filling_constraints(data: Dataset, known: Knowledge) -> Constraints:
@@ -119,8 +139,13 @@ def _filled(
     from cdmix.completion.augmentation import completions
     from cdmix.completion.filling import Filling
 
-    filling = Filling(data, rng)
-    return filling.data, completions(filling, settings, about, count, rng)
+    if data.selection.weights is None or not np.ptp(data.selection.weights):
+        filling = Filling(data, rng)
+        return filling.data, completions(filling, settings, about, count, rng)
+    classed, constraints = with_classes(data, settings.constraints)
+    filling, about = Filling(classed, rng), [CLASS, *about] if about else ()
+    samples = completions(filling, replace(settings, constraints=constraints), about, count, rng)
+    return without_classes(filling.data), map(without_classes, samples)
 
 
 def _reweighted(
@@ -132,23 +157,32 @@ def _reweighted(
     about: Collection[str],
     rng: Generator,
 ) -> Iterator[Dataset]:
-    from cdmix.completion.reweighting import arc_costs, bootstrap, design_effects, population_weights, whole_counts
-    from cdmix.completion.structure import best_dag
+    from cdmix.completion.reweighting import bootstrap, population_weights, whole_counts
 
     cases, costs, unit = data.row_cases, None, 0.0
     redrawn = bootstrap(cases, count, rng) if use == "estimates" else repeat(cases)
     for sample, resampled in zip(samples, redrawn, strict=False):
         if not unit:
-            weights, names = population_weights(sample, data.selection, cases), sample.variables
-            names = tuple(about) if use == "tests" and about else names
-            effects = design_effects(sample, names, weights * cases, weights**2 * cases)
-            pairs = effects[np.triu_indices(len(names), len(names) > 1)]
-            unit = float(np.quantile(pairs, 0.9) if use == "tests" else pairs.min())
-            if use != "tests":
-                rounding = (weights * cases / unit % 1) * (1 - weights * cases / unit % 1)
-                effects = design_effects(
-                    sample, names, weights * cases / unit, (weights / unit) ** 2 * cases + rounding
-                )
-                costs = arc_costs(sample, effects, best_dag(sample, settings))
+            unit, costs = _unit_and_costs(sample, data.selection, settings, use, about)
         expected = population_weights(sample, data.selection, resampled) * resampled / unit
         yield whole_counts(sample, expected, rng).changed(arc_costs=costs)
+
+
+def _unit_and_costs(
+    sample: Dataset, selection: Selection, settings: Settings, use: Use, about: Collection[str]
+) -> tuple[float, ArcCosts | None]:
+    """The weight that makes one case of the count table, and what arcs must then pay."""
+    from cdmix.completion.reweighting import arc_costs, design_effects, population_weights
+    from cdmix.completion.structure import best_dag
+
+    cases, names = sample.row_cases, tuple(about) if use == "tests" and about else sample.variables
+    weights = population_weights(sample, selection, cases)
+    effects = design_effects(sample, names, weights * cases, weights**2 * cases)
+    pairs = effects[np.triu_indices(len(names), len(names) > 1)]
+    if use == "tests":
+        return float(np.quantile(pairs, 0.9)), None
+    unit = float(pairs.min())
+    expected = weights * cases / unit
+    rounding = (expected % 1) * (1 - expected % 1)
+    effects = design_effects(sample, names, expected, (weights / unit) ** 2 * cases + rounding)
+    return unit, arc_costs(sample, effects, best_dag(sample, settings))

@@ -3,15 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from statistics import fmean
+from typing import Any
 
-from cdmix.data.dataset import Dataset
-from cdmix.data.gaps import unwatched
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.traversal import reachable
-
-if TYPE_CHECKING:
-    from cdmix.constraint.local.result import Neighbourhood
 
 
 def most_typical(answers: Sequence[Collection[Hashable]]) -> int:
@@ -26,8 +22,8 @@ def majority_graph(graphs: Sequence[Graph], max_parents: int | None) -> tuple[Gr
         return graphs[0], 0
     place = most_typical([[*graph.edges, *map(_pair, graph.edges)] for graph in graphs])
     typical = replace(graphs[place], log_score=None)  # It was the score of filled values.
-    if "findings" in typical.details or typical.weights:  # Its edges stand or fall with those.
-        return typical, place
+    if typical.kind == "cyclic":  # Its equations stand or fall together.
+        return _with_mean_equations(typical, graphs), place
     votes = Counter(pair for graph in graphs for pair in set(map(_pair, graph.edges)))
     edges = [edge for edge in typical.edges if 2 * votes[_pair(edge)] > len(graphs)]
     joined = set(map(_pair, edges))
@@ -42,23 +38,21 @@ def majority_graph(graphs: Sequence[Graph], max_parents: int | None) -> tuple[Gr
     return replace(typical, edges=tuple(sorted(edges))), place
 
 
-def unwatched_edges(graph: Graph, data: Dataset) -> list[tuple[str, str]]:
-    """The edges, as (target, variable), that a manipulation could have oriented only by filled values."""
-    joined = set(map(_pair, graph.edges)) if data.gaps else set()
-    return [pair for pair in unwatched(data) if frozenset(pair) in joined]
-
-
-def majority_neighbourhood(answers: Sequence["Neighbourhood"]) -> "Neighbourhood":
-    """The members that most answers have, each in its usual role."""
-    typical = answers[most_typical([answer.variables for answer in answers])]
-    members = []
-    for name, votes in sorted(Counter(name for answer in answers for name in answer.variables).items()):
-        if 2 * votes > len(answers):
-            found = [member for answer in (typical, *answers) for member in answer.members if member.name == name]
-            role = Counter(member.role for member in found).most_common(1)[0][0]
-            members.append(next(member for member in found if member.role == role))
-    dropped = tuple(member for member in typical.dropped if all(member.name != kept.name for kept in members))
-    return replace(typical, members=tuple(members), dropped=dropped)
+def _with_mean_equations(typical: Graph, graphs: Sequence[Graph]) -> Graph:
+    """Each variable's is the mean over the graphs that give it the same parents. The ranking is the mean over all."""
+    scale, own = typical.details["transforms"], typical.parents()
+    alike = [(graph, graph.parents()) for graph in graphs if graph.details["transforms"] == scale]
+    agreeing = {name: [graph for graph, parents in alike if parents[name] == own[name]] for name in own}
+    details: dict[str, Any] = {
+        key: {name: fmean(graph.details[key][name] for graph in agreeing[name]) for name in own}
+        for key in ("intercepts", "noise")
+    }
+    details["arcs"] = {
+        a: {b: round(fmean(graph.details["arcs"][a][b] for graph in graphs), 3) for b in row}
+        for a, row in typical.details["arcs"].items()
+    }
+    weights = {arc: fmean(graph.weights[arc] for graph in agreeing[arc[1]]) for arc in typical.weights}
+    return replace(typical, weights=weights, details=typical.details | details)
 
 
 def _pair(edge: Edge) -> frozenset[str]:
@@ -66,8 +60,6 @@ def _pair(edge: Edge) -> frozenset[str]:
 
 
 def _fits(graph: Graph, edges: list[Edge], edge: Edge, max_parents: int | None) -> bool:
-    if edge.type != "->":
-        return True
     parents = replace(graph, edges=tuple(edges)).parents()
     has_room = max_parents is None or len(parents[edge.target]) < max_parents
     return has_room and edge.target not in reachable([edge.source], parents.__getitem__)

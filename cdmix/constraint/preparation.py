@@ -15,6 +15,15 @@ from cdmix.runtime.names import listed
 
 
 def prepared_test(data: Dataset, settings: Settings, target: int | None = None) -> IndependenceTest:
+    if settings.fillings is None:
+        return _without_copies(data, settings, target)
+    from cdmix.independence.pooled import PooledTest
+
+    recorded, others = settings.fillings
+    return PooledTest(recorded, [_without_copies(each, settings, target) for each in (data, *others)])
+
+
+def _without_copies(data: Dataset, settings: Settings, target: int | None) -> IndependenceTest:
     """Given its copy, a variable is independent of everything. One stands for all, and the rest are made constant."""
     copies = copies_in(data, settings, target)
     if copies:

@@ -1,7 +1,9 @@
 """What every method of learning a graph is given, besides the data."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from cdmix.data.dataset import Dataset
 from cdmix.graphs.knowledge import Constraints
 from cdmix.runtime.names import find_name
 from cdmix.runtime.progress import Progress, no_progress
@@ -17,6 +19,13 @@ def chosen_model(model: str, structure_prior: str | None) -> tuple[str, str]:
     return model, find_name(str(structure_prior or usual), STRUCTURE_PRIORS, "a structure prior")
 
 
+class Fillings(NamedTuple):
+    """Where a method is given one filling of the gaps: the data as they were recorded, and the `others`."""
+
+    recorded: Dataset
+    others: tuple[Dataset, ...]
+
+
 @dataclass(frozen=True)
 class Settings:
     constraints: Constraints
@@ -30,6 +39,7 @@ class Settings:
     seed: int = 0
     threads: int = 1
     progress: Progress = no_progress
+    fillings: Fillings | None = None  # Tests of independence pool them.
 
     @property
     def max_parents(self) -> int | None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
-from cdmix.data.selection import Selection
+from cdmix.data.selection import ArcCosts, Selection
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 
@@ -40,13 +40,14 @@ class Filling:
         for i, name in enumerate(data.variables):
             self.columns.append(cells[name].astype(np.intp) if self.sizes[i] else self._standardised(first, name))
 
-    def completed(self) -> Dataset:
+    def completed(self, arc_costs: ArcCosts | None = None) -> Dataset:
         """The cases as they are now filled, taken for a random sample."""
         cells = {name: self.data.recorded(name) for name in self.data.variables}
         for i, rows in self.gaps.items():
             name = self.data.variables[i]
             cells[name] = self.columns[i] if self.sizes[i] else np.where(rows, self._in_file_units(i), cells[name])
-        completed = self.data.changed(codes=cells, gaps=None, selection=Selection())
+        costs = arc_costs or self.data.arc_costs
+        completed = self.data.changed(codes=cells, gaps=None, selection=Selection(), arc_costs=costs)
         completed.memo["working_scale"] = self._scale  # So that every completion is modelled on one scale.
         return completed
 

@@ -1,5 +1,6 @@
 """The network that fills the gaps: learned from the filled cases, and widened round the variables of a question."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -11,8 +12,9 @@ from cdmix.completion.mechanisms import Layout, measured_together
 from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import never_together
+from cdmix.data.selection import ArcCosts
 from cdmix.graphs.traversal import reachable
-from cdmix.runtime.arrays import Floats
+from cdmix.runtime.arrays import Floats, Mask
 from cdmix.runtime.progress import no_progress
 from cdmix.scores.design import designed, with_trials_apart
 from cdmix.scores.local_score import LocalScore
@@ -24,6 +26,7 @@ _MOST_SAMPLED = 8  # Variables, up to which the graph is drawn from its posterio
 _MOST_UNSCREENED = 100
 _CANDIDATE_PARENTS = 20
 _MOST_PARENTS = 30
+_CELLS_CONSULTED = 2 * 10**7
 _FEWEST_FOR_OWN_FAMILY = 30
 
 
@@ -48,12 +51,15 @@ class Structure:
         self._space = Space.of(constraints, neighbours)
         self._filling, self._apart, self._about = filling, apart, [data.index[name] for name in about]
         self._regimes = with_trials_apart(first)
+        self._echo = _echo(data)
         self.dag: Parents | None = None
 
     def next(self, seed: int, with_shifts: bool) -> list[Layout]:
         settings = replace(self._settings, seed=seed)
-        score = local_score(self._filling.completed(), settings, self._space)
-        self.dag = dag = _drawn(score, settings) if score.variables <= _MOST_SAMPLED else self._climbed(score, settings)
+        is_small = len(self._echo) <= _MOST_SAMPLED
+        costs = None if is_small else ArcCosts(self._filling.data.variables, self._echo * self._filled_by())
+        score = local_score(self._filling.completed(costs), settings, self._space)
+        self.dag = dag = _drawn(score, settings) if is_small else self._climbed(score, settings)
         return self.layouts(self._widened(dag), score.shifts(dag) if with_shifts else [])
 
     def log_score(self) -> float:
@@ -77,6 +83,13 @@ class Structure:
                     own[child].setdefault(place, False)
         return [Layout.of(filling, child, parents, regime, own[child]) for child, parents in enumerate(dag)]
 
+    def _filled_by(self) -> Mask:
+        """The pairs that the last graph joined. The first guess may have drawn on any."""
+        joined = np.full(self._echo.shape, self.dag is None)
+        for child, parents in enumerate(self.dag or ()):
+            joined[child, parents] = joined[parents, child] = True
+        return joined
+
     def _climbed(self, score: LocalScore, settings: Settings) -> Parents:
         """The better of two climbs: from the score's own start, and from the last graph."""
         found = [greedy_search(score, self._space, settings, TABU_LENGTH)]
@@ -98,6 +111,16 @@ class Structure:
             if is_free and b not in reachable([a], dag.__getitem__):
                 dag[b].append(a)
         return dag
+
+
+def _echo(data: Dataset) -> Floats:
+    """By pair, what a chance arc may gain from the values that it filled itself. It must pay that to stay."""
+    step = max(1, data.rows * len(data.variables) // _CELLS_CONSULTED)
+    measured = np.array([data.measured(name)[::step] for name in data.variables], dtype=np.float32)
+    cases = data.row_cases[::step].astype(np.float32)
+    both = np.maximum((measured * cases) @ measured.T, 1).round()
+    freedom = np.array([max(len(data.states.get(name, ())) - 1, 1) for name in data.variables])
+    return np.asarray((float(cases.sum()) / both - 1) * (np.outer(freedom, freedom) + math.log(len(freedom))))
 
 
 def _drawn(score: LocalScore, settings: Settings) -> Parents:

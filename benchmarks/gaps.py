@@ -1,57 +1,125 @@
-"""Learning from 5,000 cases with blank cells, beside bnlearn's `structural.em`, which runs if RSCRIPT is set.
+"""Learning and predicting from data with blank cells, and from selected samples.
 
-Errors are wrong adjacencies, and then the structural Hamming distance between classes. Times are CPU seconds on one
-core, and for the command, seconds from start to end.
+With no argument: errors and times on three networks, and the cost of ten times the rows. By name:
+
+    bnlearn [NETWORK [SHARE]]   beside `structural.em`, which needs RSCRIPT and takes a minute or more for each row
+    coverage [SEEDS [WORD]]     how often 95% intervals hold the truth, in the studies whose names have the word
+
+Errors are wrong adjacencies. The distance is the structural Hamming distance between classes. Times are CPU seconds
+on one core.
 """
 
 import os
 import subprocess
 import tempfile
 import time
+import tracemalloc
 from pathlib import Path
 
-from timing import CDMIX, process_cost
+import numpy as np
+import pandas as pd
+from parts import header, row, run
 
 import cdmix
+from tests.reference import incomplete as studies
 
 NETWORKS = ("alarm", "insurance", "linear-n30-d3-s1")
-SHARES = (0, 0.1, 0.3)
+CASES = 5000
 
 
-def errors(network, graph):
+def mistakes(network, graph):
     true, found = ({frozenset(edge[:2]) for edge in each.edges} for each in (cdmix.read_graph(network), graph))
-    return f"{len(true ^ found)}, {cdmix.compare(network, graph).shd}"
+    return len(true ^ found), cdmix.compare(network, graph).shd
 
 
 def learned(network, data):
     started = time.process_time()
     graph = cdmix.learn(data, jobs=1)
-    return errors(network, graph), time.process_time() - started
+    seconds = time.process_time() - started
+    return *mistakes(network, graph), seconds
 
 
-def peer(network, cases):
-    arcs = cases.with_name("arcs.csv")
-    seconds = subprocess.check_output([os.environ["RSCRIPT"], Path(__file__).with_name("gaps.R"), cases, arcs])
-    return errors(network, cdmix.read_graph(arcs)), float(seconds)
+def load_compiled_code(network):
+    cdmix.learn(cdmix.simulate(network, observe=500, gaps=0.1), jobs=1)
 
 
-def main():
-    print("| network | blank | errors | s | command s | bnlearn errors | bnlearn s | ratio |\n" + "|---" * 8 + "|")
+def networks(seeds=5):
+    header("network", "blank", "mean errors", "most added errors", "mean distance", "seconds")
+    for network in NETWORKS:
+        load_compiled_code(network)
+        found = {}
+        for share in 0, 0.1, 0.3:
+            samples = (cdmix.simulate(network, observe=CASES, gaps=share, seed=seed + 1) for seed in range(int(seeds)))
+            found[share], distances, seconds = np.transpose([learned(network, data) for data in samples])
+            added = int((found[share] - found[0]).max())
+            means = f"{found[share].mean():.1f}", added, f"{distances.mean():.1f}", f"{seconds.mean():.2f}"
+            row(network, f"{share:.0%}", *means)
+
+
+def scaling():
+    header("network, a tenth blank", "cases", "seconds", "peak MB of arrays")
+    for network in NETWORKS[::2]:
+        load_compiled_code(network)
+        for cases in CASES, 10 * CASES:
+            data = cdmix.simulate(network, observe=cases, gaps=0.1)
+            seconds = learned(network, data)[-1]
+            tracemalloc.start()
+            cdmix.learn(data, jobs=1)
+            row(network, f"{cases:,}", f"{seconds:.1f}", f"{tracemalloc.get_traced_memory()[1] / 2**20:.0f}")
+            tracemalloc.stop()
+
+
+def bnlearn(network=None, share=0.1):
+    theirs = "bnlearn errors", "bnlearn distance", "bnlearn seconds"
+    header("network", "blank", "errors", "distance", "seconds", *theirs, "ratio")
     with tempfile.TemporaryDirectory() as folder:
-        cases = Path(folder, "cases.csv")
-        for network in NETWORKS:
-            cdmix.learn(cdmix.simulate(network, observe=200, gaps=0.1))  # Loads the compiled code.
-            for share in SHARES:
-                own, seconds = learned(network, cdmix.simulate(network, observe=5000, gaps=share, seed=1, out=cases))
-                cells = [network, f"{share:.0%}", own, f"{seconds:.2f}"]
-                cells.append(f"{process_cost(CDMIX, 'learn', cases, '--jobs', 1).seconds:.2f}")
-                if "RSCRIPT" in os.environ and share and not network.startswith("linear"):
-                    theirs, their_seconds = peer(network, cases)
-                    cells += [theirs, f"{their_seconds:.0f}", f"{their_seconds / seconds:.0f}"]
-                print("| " + " | ".join(cells) + " |", flush=True)
-    for rows in 5000, 50_000:
-        print(f"{rows:,} cases of ALARM: {learned('alarm', cdmix.simulate('alarm', observe=rows, gaps=0.1))[1]:.1f} s")
+        cases, arcs = Path(folder, "cases.csv"), Path(folder, "arcs.csv")
+        for name in [network] if network else NETWORKS[:2]:
+            load_compiled_code(name)
+            *own, seconds = learned(name, cdmix.simulate(name, observe=CASES, gaps=float(share), seed=1, out=cases))
+            spent = float(
+                subprocess.check_output([os.environ["RSCRIPT"], Path(__file__).with_suffix(".R"), cases, arcs])
+            )
+            peer = *mistakes(name, cdmix.read_graph(arcs)), f"{spent:.0f}"
+            row(name, f"{float(share):.0%}", *own, f"{seconds:.2f}", *peer, f"{spent / seconds:.0f}")
+
+
+def chance(frame, target, **options):
+    found = cdmix.predict(frame, target, jobs=1, **options)
+    return found.distribution["1"], *found.interval["1"]
+
+
+def change(frame, x, y, **options):
+    found = cdmix.effect(frame, x, y, jobs=1, **options)
+    return found.estimate, *found.interval
+
+
+POPULATION = {"population": "ill=1:0.014"}
+STUDIES = {
+    "null trial, a third column blank": (0, lambda seed: change(studies.null_trial(seed), "T", "Y")),
+    "cohort, and a trial that lacks a column": (
+        0.4,
+        lambda seed: chance(pd.concat(studies.cohort_and_trial(seed)), "Y", do={"T": 1}),
+    ),
+    "case-control, risk": (0.028, lambda seed: chance(studies.case_control(seed), "ill", do={"gene": 1}, **POPULATION)),
+    "case-control, effect": (
+        0.02,
+        lambda seed: change(studies.case_control(seed), "gene", "ill", adjust=["smoke"], **POPULATION),
+    ),
+    "trial with dropouts": (0.15, lambda seed: change(studies.dropouts(seed), "T", "Y", adjust=[])),
+    "measurements with dropouts": (0.5, lambda seed: change(studies.linear_dropouts(seed), "X", "Y", adjust=["C"])),
+    "weighted survey with gaps": (0.4, lambda seed: chance(studies.survey_with_gaps(seed), "Y", weights="w")),
+}
+
+
+def coverage(seeds=100, word=""):
+    header("study", "truth", "mean estimate", "mean width", "covered")
+    for name, (truth, answer) in STUDIES.items():
+        if word in name:
+            estimates, lows, highs = np.transpose([answer(seed) for seed in range(int(seeds))])
+            covered = np.mean((lows <= truth) & (truth <= highs))
+            row(name, truth, f"{estimates.mean():.4f}", f"{np.mean(highs - lows):.4f}", f"{covered:.0%}")
 
 
 if __name__ == "__main__":
-    main()
+    run([networks, scaling], [bnlearn, coverage])

@@ -8,7 +8,7 @@ from typing import Any
 
 from cdmix.api.posterior_files import write_figures
 from cdmix.completion.effect import pooled_effect, with_gap_range
-from cdmix.completion.samples import FOR_A_RANGE, FOR_AN_ESTIMATE, weighted_samples, with_associates
+from cdmix.completion.samples import FOR_A_RANGE, FOR_AN_ESTIMATE, weighted_samples, with_arms_filled, with_associates
 from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import require_together
 from cdmix.effects.estimation import result
@@ -122,7 +122,8 @@ def effect(
 
     found = estimated(data, FOR_AN_ESTIMATE)
     if gap_range:
-        found = with_gap_range(found, data, asked, lambda filled: estimated(filled, FOR_A_RANGE))
+        armed = with_arms_filled(data, asked.x, asked.y, known, seed)
+        found = with_gap_range(found, armed, asked, lambda filled: estimated(filled, FOR_A_RANGE))
     return Effect(**vars(found))
 
 

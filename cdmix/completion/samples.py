@@ -85,6 +85,16 @@ def population_table(data: Dataset, settings: Settings) -> Dataset:
     return whole_counts(data.changed(selection=Selection()), expected, rng).changed(arc_costs=costs)
 
 
+def with_arms_filled(data: Dataset, x: str, y: str, known: Knowledge, seed: int) -> Dataset:
+    """With X filled where Y is blank too, since the worst value for Y depends on the arm."""
+    if x not in data.gaps or y not in data.gaps or not (data.gaps[x] & data.gaps[y]).any():
+        return data
+    rng = np.random.default_rng([seed, _STREAM])
+    data, (sample,) = _filled(data, Settings(filling_constraints(data, known), seed=seed), (x, y), 1, rng)
+    codes = {name: data.recorded(name) for name in data.variables} | {x: sample.column(x)}
+    return data.changed(codes=codes, gaps={**data.gaps, x: data.gaps[x] & ~data.gaps[y]})
+
+
 def filling_constraints(data: Dataset, known: Knowledge) -> Constraints:
     """To the network that fills gaps, an intent whose variable is left out is one more variable."""
     return known.constraints(data.changed(intents={m: x for m, x in data.intents.items() if x in data.index}))

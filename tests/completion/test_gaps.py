@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logsumexp
-from scipy.stats import multivariate_normal
+from scipy.stats import binom, chi2_contingency, multivariate_normal
 
 import cdmix
 from cdmix.completion.pooling import pooled
@@ -15,8 +15,11 @@ from tests.reference.incomplete import (
     coin,
     dropouts,
     linear_dropouts,
+    loop,
     null_trial,
     survey,
+    survey_with_gaps,
+    two_files,
 )
 
 POPULATION = {"population": "ill=1:0.014"}
@@ -120,6 +123,82 @@ def test_a_pair_that_was_never_measured_together_is_reported():
         cdmix.pair(frame, "T", "Y")
 
 
+@pytest.mark.parametrize(
+    ("method", "edges"),
+    [("auto", "A -> B, B -- C"), ("pc", "A -> B, B -- C"), ("fci", "A o-> B, B o-o C"), ("lcd", "A -> B")],
+)
+def test_no_direction_rests_on_a_pair_that_was_never_measured_together(method, edges):
+    graph = cdmix.learn(two_files(0), method=method, knowledge=cdmix.Knowledge(tiers=[["A"], ["B", "C"]]))
+    assert ", ".join(map(str, graph.edges)) == edges
+
+
+def test_a_test_has_the_evidence_of_the_cases_that_measured_its_pair():
+    rng = np.random.default_rng(0)
+    a = coin(rng, 0.5, 3000)
+    frame = pd.DataFrame({"A": a, "B": blanked(rng, coin(rng, 0.3 + 0.4 * a), 0.7)})
+    known = cdmix.Knowledge(tiers=[["A"], ["B"]])
+    log_p = cdmix.learn(frame, method="lcd", knowledge=known).details["findings"][0]["tests"][0]["log_p"]
+    measured = chi2_contingency(pd.crosstab(frame.A, frame.B), correction=False, lambda_="log-likelihood")
+    assert log_p == pytest.approx(np.log(measured.pvalue), rel=0.25)  # A filling alone gives over three times as much.
+
+
+@pytest.mark.slow
+def test_heavy_gaps_do_not_raise_the_level_of_a_test():
+    def unrelated(rng):
+        return pd.DataFrame({name: blanked(rng, coin(rng, 0.5, 500), 0.6) for name in "ABC"})
+
+    graphs = [cdmix.learn(unrelated(np.random.default_rng(seed)), method="pc", seed=seed) for seed in range(100)]
+    assert sum(len(graph.edges) for graph in graphs) <= binom.ppf(0.99, 300, 0.01)
+
+
+def test_the_quick_search_of_a_pooled_test_separates_the_same_pairs():
+    from cdmix.completion.samples import for_tests
+    from cdmix.constraint.preparation import prepared_test
+    from cdmix.constraint.settings import Settings
+    from cdmix.independence.protocol import IndependenceTest, SepsetQuery
+
+    data = cdmix.simulate("asia", observe=1000, manipulate={"bronc": 300}, gaps=0.2)
+    test = prepared_test(*for_tests(data, Settings(cdmix.Knowledge().constraints(data))))
+    queries = [SepsetQuery(x, y, range(8), largest=2) for y, x in itertools.combinations(range(9), 2)]
+    quick, plain = test.search(queries, 0.01, first=True), IndependenceTest._search(test, queries, 0.01, True, max)
+    separated = [[found.log_p > np.log(0.01) for found in answers] for answers in (quick, plain)]
+    assert separated[0] == separated[1]
+    assert 0 < sum(separated[0]) < len(queries)
+
+
+def test_a_loop_is_learned_and_predicts():
+    frame = loop(0)
+    graph = cdmix.learn(frame, method="cyclic")
+    assert graph.weights == pytest.approx({("X", "Y"): 0.6, ("Y", "X"): -0.5}, abs=0.1)
+    assert cdmix.predict(frame, "Y", do={"X": 2}, graph=graph).mean == pytest.approx(1.2, abs=0.2)
+    with pytest.raises(cdmix.InputError, match="loops"):
+        cdmix.predict(frame, "Y", graph=graph, gap_range=True)
+
+
+def test_gaps_are_filled_from_cases_of_like_weight():
+    frame = survey_with_gaps(0, 6000)
+    assert cdmix.predict(frame, "Y", weights="w").distribution["1"] == pytest.approx(0.4, abs=0.035)
+
+
+def test_a_score_takes_gaps_and_selection_together():
+    frame = case_control(0, 500)
+    frame["smoke"] = blanked(np.random.default_rng(1), frame.smoke, 0.1)
+    causes = [("gene", "ill"), ("smoke", "ill")]
+    fewer, true, more = (
+        cdmix.score(frame, cdmix.Graph.of("dag", frame.columns, arcs), **POPULATION).log_score
+        for arcs in (causes[:1], causes, [*causes, ("gene", "smoke")])
+    )
+    assert fewer < true > more
+
+
+def test_gaps_in_the_treatment_do_not_narrow_the_range():
+    frame = dropouts(1)
+    whole = cdmix.effect(frame, "T", "Y", adjust=[], gap_range=True).gap_range
+    frame["T"] = blanked(np.random.default_rng(2), frame["T"], 0.3)
+    low, high = cdmix.effect(frame, "T", "Y", adjust=[], gap_range=True).gap_range
+    assert low <= whole[0] < whole[1] <= high
+
+
 def test_pair_and_effect_use_the_column_that_explains_the_gaps():
     frame = dropouts(0, 5000)
     assert cdmix.effect(frame, "T", "Y", adjust=[], gaps="drop").estimate > 0.23
@@ -181,6 +260,9 @@ def test_pooling_follows_rubins_rules():
         (lambda seed: cdmix.predict(dropouts(seed), "Y", do={"T": 1}).interval["1"], 0.6),
         (lambda seed: cdmix.predict(case_control(seed), "ill", do={"gene": 1}, **POPULATION).interval["1"], 0.028),
         (lambda seed: cdmix.predict(survey(seed), "Y", given={"town": 0}, weights="w").interval["1"], 0.6),
+        (lambda seed: cdmix.predict(survey_with_gaps(seed), "Y", weights="w").interval["1"], 0.4),
+        (lambda seed: cdmix.effect(null_trial(seed), "T", "Y").interval, 0),
+        (lambda seed: cdmix.predict(pd.concat(cohort_and_trial(seed)), "Y", do={"T": 1}).interval["1"], 0.4),
         (lambda seed: cdmix.effect(linear_dropouts(seed), "X", "Y", adjust=["C"]).interval, 0.5),
     ],
 )

@@ -58,3 +58,28 @@ def linear_dropouts(seed, rows=600):
     y = 0.5 * x + c + rng.normal(size=rows)
     lost = x > 0.5
     return pd.DataFrame({"C": np.where(lost, c, blanked(rng, c, 0.2)), "X": x, "Y": blanked(rng, y, 0.1 + 0.5 * lost)})
+
+
+def survey_with_gaps(seed, rows=1000):
+    """P(Y=1) is 0.4. Only the weights show where a case lives, and those outside towns answer less often."""
+    frame, rng = survey(seed, rows), np.random.default_rng([seed, 1])
+    y = blanked(rng, frame.Y, 0.5 - 0.2 * frame.town)
+    return pd.DataFrame({"Y": y, "Z": coin(rng, 0.5, rows), "w": frame.w})
+
+
+def two_files(seed, rows=1000):
+    """A causes B, and B shares a hidden cause with C. No case has both A and C."""
+    rng = np.random.default_rng(seed)
+    a, hidden = coin(rng, 0.5, 2 * rows), coin(rng, 0.5, 2 * rows)
+    frame = pd.DataFrame({"A": a, "B": coin(rng, 0.1 + 0.4 * a + 0.4 * hidden), "C": coin(rng, 0.1 + 0.8 * hidden)})
+    return pd.concat([frame[:rows].drop(columns="A"), frame[rows:].drop(columns="C")])
+
+
+def loop(seed, rows=300):
+    """X and Y affect each other, and the mean of Y is 1.2 when X is set to 2. The higher X, the oftener Y is blank."""
+    rng = np.random.default_rng(seed)
+    u, v = rng.normal(size=(2, 3, rows))
+    x = np.concatenate([(u[0] - 0.5 * v[0]) / 1.3, 2 * u[1], u[2] - 0.5 * 2 * v[2]])
+    y = np.concatenate([0.6 * x[: 2 * rows] + v[:2].ravel(), 2 * v[2]])
+    targets = np.repeat(["", "X", "Y"], rows)
+    return pd.DataFrame({"X": x, "Y": blanked(rng, y, 0.1 + 0.4 * (x > 0)), "manipulated": targets})

@@ -25,20 +25,23 @@ class WorkingScale:
     def in_units(cls, data: Dataset) -> "WorkingScale":
         return cls(dict.fromkeys(data.continuous, Transform()))
 
+    @property
+    def counts(self) -> frozenset[str]:
+        """The read counts."""
+        return self.depth.names if self.depth else frozenset()
+
     def column(self, data: Dataset, name: str) -> Floats:
         values = self.transforms[name].forward(data.values[name])
         return self.depth.removed(values) if self.depth and name in self.depth.names else values
 
     def described(self) -> dict[str, str]:
         """The transforms that change anything, as formulas."""
-        counts = set(self.depth.names if self.depth else ())
         changed = {name: transform for name, transform in self.transforms.items() if transform.side}
-        return {name: f"{transform}{' at equal depth' * (name in counts)}" for name, transform in changed.items()}
+        return {name: f"{transform}{' at equal depth' * (name in self.counts)}" for name, transform in changed.items()}
 
     def notes(self) -> list[str]:
-        counts = dict.fromkeys(self.depth.names if self.depth else ())
-        logs = [f"{name} as {formula}" for name, formula in self.described().items() if name not in counts]
-        depth = f"The counts {listed(counts)} rise and fall together, so their logs were compared at equal depth."
+        logs, counts = [name for name in self.described() if name not in self.counts], sorted(self.counts)
+        depth = f"Taken for read counts, and so modelled on a log scale at equal depth: {listed(counts)}."
         return [*[f"Skewed, and so modelled on a log scale: {listed(logs)}."] * bool(logs), *[depth] * bool(counts)]
 
 
@@ -55,7 +58,7 @@ def _chosen(data: Dataset) -> WorkingScale:
     if data.cases < _FEWEST_CASES or not transforms:
         return WorkingScale(transforms)
     sample = Subsample.of(data, _CASES_CONSULTED)
-    depth = Depth.of(data, sample)
+    depth = Depth.of(data)
     counts = dict.fromkeys(depth.names if depth else (), LOG_COUNT)
     others = [name for name in data.continuous if name not in counts]
     return WorkingScale(transforms | counts | chosen_transforms(data, others, sample), depth)

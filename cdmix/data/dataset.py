@@ -35,6 +35,7 @@ class Dataset:
         gaps: For each variable with gaps, a mask of the rows in which it was not measured.
         selection: How the cases were sampled, if not at random.
         arc_costs: What a score charges each arc, where these cases were made from a weighted sample.
+        depths: Each row's log depth, where some variables are read counts and others that measure it were left out.
 
     Attributes:
         variables: The names, sorted. Every method works in this order, so that of a file's `columns` cannot matter.
@@ -64,6 +65,7 @@ class Dataset:
         gaps: Mapping[str, ArrayLike] | None = None,
         selection: Selection | None = None,
         arc_costs: ArcCosts | None = None,
+        depths: ArrayLike | None = None,
     ) -> None:
         if not states:
             raise InputError("the data have no variables. Add a column for each.")
@@ -77,6 +79,7 @@ class Dataset:
         self.rows = len(np.asarray(codes[self.variables[0]]))
         self.gaps = gap_masks(gaps or {}, self.variables, self.rows)
         self.selection, self.arc_costs = selection or Selection(), arc_costs
+        self.depths = None if depths is None else measurements("depths", depths, self.rows).astype(np.float64)
         codes = {**codes, **{name: np.where(rows, 0, codes[name]) for name, rows in self.gaps.items()}}
         self._codes = packed_codes(self.states, codes, self.rows)
         self._values = {name: measurements(name, codes[name], self.rows) for name in self.continuous}
@@ -228,6 +231,7 @@ class Dataset:
             "gaps": self.gaps,
             "selection": self.selection,
             "arc_costs": self.arc_costs,
+            "depths": self.depths,
         }
         return Dataset(**own | parts)
 
@@ -238,7 +242,8 @@ class Dataset:
         gaps, selection = {name: mask[rows] for name, mask in self.gaps.items()}, self.selection
         if selection.weights is not None:
             selection = selection._replace(weights=selection.weights[rows])
-        return self.changed(codes=codes, regime=self.regime[rows], weights=weights, gaps=gaps, selection=selection)
+        regime, depths = self.regime[rows], None if self.depths is None else self.depths[rows]
+        return self.changed(codes=codes, regime=regime, weights=weights, gaps=gaps, selection=selection, depths=depths)
 
     def pooled(self) -> "Dataset":
         """The cases as the paper sees them: one population, in which regimes differ only in their targets."""

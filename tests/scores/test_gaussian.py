@@ -57,7 +57,7 @@ def test_one_population_has_the_fractional_bayes_factor(rows):
         assert gain(score, 2, parents) == pytest.approx(expected, abs=1e-4)
 
 
-def best_of_all_differences(y, x, regime, target):
+def best_of_all_differences(y, x, regime, target, unmoved):
     """Maximum likelihood by a general optimiser, for each way in which regimes 1 and 2 could differ from regime 0."""
     sizes, best = np.bincount(regime), -np.inf
     for ways in product(["same", "mean", "variance", "both", "cut", "slopes"], repeat=2):
@@ -72,6 +72,8 @@ def best_of_all_differences(y, x, regime, target):
                 design, price = [*design, rows], price + (r != target) * (surprise + parameter)
             if way not in ("same", "mean"):
                 spread, price = [*spread, rows], price + (r != target) * surprise + parameter
+            if way == "cut" and r == target and unmoved:
+                price -= parameter + math.log(49)
             if way == "slopes":
                 design, price = design + [column * rows for column in x], price + len(x) * parameter
 
@@ -87,18 +89,25 @@ def best_of_all_differences(y, x, regime, target):
     return best
 
 
-@pytest.mark.parametrize(("slope", "sd", "shift", "spread"), [(0, 1, 0, 1), (1, 1, 1, 1), (1, 2, 0, 3), (-1, 1, 1, 3)])
-def test_regimes_get_the_best_of_all_the_ways_in_which_they_could_differ(slope, sd, shift, spread):
+@pytest.mark.parametrize(
+    ("slope", "sd", "shift", "spread", "unmoved"),
+    [(0, 1, 0, 1, False), (1, 1, 1, 1, False), (1, 2, 0, 3, False), (-1, 1, 1, 3, False), (0.1, 1.5, 0, 1, True)],
+)
+def test_regimes_get_the_best_of_all_the_ways_in_which_they_could_differ(slope, sd, shift, spread, unmoved):
     rng, regime = np.random.default_rng(0), np.repeat([0, 1, 2], [200, 150, 100])
     a, b, noise = rng.normal(size=(3, len(regime)))
     a += regime == 2
     natural = a - 0.5 * b
     y = np.choose(regime, [natural + noise, slope * natural + 2 + sd * noise, natural + shift + spread * noise])
+    y[regime == 1] -= unmoved * (y[regime == 1].mean() - y[regime != 1].mean())
     score = score_of(measured({"a": a, "b": b, "y": y}, regimes=[(), ("y",), ("z",)], regime=regime))
     score.design.unsteadiness[:] = 1
     slopes = score.fraction.price[2] - score.fraction.price[1]
-    expected = best_of_all_differences(y, [a, b], regime, 1) - best_of_all_differences(y, [a], regime, 1) - slopes
-    assert gain(score, 2, [0, 1]) - gain(score, 2, [0]) == pytest.approx(expected, abs=0.3)
+    both, one = (best_of_all_differences(y, x, regime, 1, unmoved) for x in ([a, b], [a]))
+    assert gain(score, 2, [0, 1]) - gain(score, 2, [0]) == pytest.approx(both - one - slopes, abs=0.3)
+    if unmoved:  # With no parents the target is cut for nothing, so the reward shows.
+        none = best_of_all_differences(y, [], regime, 1, unmoved)
+        assert gain(score, 2, [0]) == pytest.approx(one - none - score.fraction.price[1], abs=0.3)
 
 
 def mixed_cases(rng, rows=300):

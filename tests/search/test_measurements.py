@@ -50,6 +50,28 @@ def test_any_kind_of_manipulation_orients_its_edges(kind):
     nearly_always(check)
 
 
+@pytest.mark.parametrize("target", "ab")
+def test_a_target_that_is_randomised_at_its_natural_mean_and_spread_orients_its_edge(target):
+    for rng in map(np.random.default_rng, SEEDS):
+        regime = np.repeat([0, 1], [2000, 500])
+        changes = {target: lambda x, rng=rng, regime=regime: np.where(regime, rng.permutation(x), x)}
+        columns = sample_linear({"b": {"a": 0.8}}, "ab", 2500, rng, changes=changes)
+        data = measured(columns, regimes=[(), (target,)], regime=regime)
+        assert edges(cdmix.learn(data)) == ["a -> b"]
+    assert cdmix.posterior(data).arcs.loc["a", "b"] > 0.95
+
+
+def test_a_knockdown_that_fails_among_others_that_work_orients_nothing():
+    def check(rng):
+        regime = np.arange(2000) % 4
+        changes = {"c": lambda x: x - 2 * (regime == 2), "e": lambda x: x - 2 * (regime == 3)}
+        columns = sample_linear({"b": {"a": 0.8}, "d": {"c": 0.8}}, "abcde", 2000, rng, changes=changes)
+        data = measured(columns, regimes=[(), ("b",), ("c",), ("e",)], regime=regime)
+        return edges(cdmix.learn(data)) == ["a -- b", "c -> d"]
+
+    nearly_always(check)
+
+
 @pytest.mark.parametrize("kind", ["hard", "shift", "noisier"])
 def test_an_unknown_target_is_found(kind):
     def check(rng):
@@ -88,7 +110,10 @@ def test_a_confounder_that_acts_through_a_curve_leaves_no_false_arc(curve):
     def check(rng):
         z, x, y, w = rng.normal(size=(4, 3000))
         columns = {"z": z, "x": curve(z) + 0.7 * x, "y": 0.7 * y - curve(z)}
-        return adjacent(cdmix.learn(measured(columns | {"w": columns["y"] + w}))) == {"xz", "yz", "wy"}
+        columns["w"] = columns["y"] + w
+        old = dict(zip(rng.permutation([*"abcd"]).tolist(), columns, strict=True))  # Names break ties between graphs.
+        graph = cdmix.learn(measured({new: columns[name] for new, name in old.items()}))
+        return {"".join(sorted(old[a] + old[b])) for a, b, _ in graph.edges} == {"xz", "yz", "wy"}
 
     nearly_always(check)
 

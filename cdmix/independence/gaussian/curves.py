@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cdmix.counting.subsample import Subsample, unit_rows
+from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Floats, Mask
 
@@ -23,10 +24,10 @@ class Curves(NamedTuple):
 
     @classmethod
     def of(cls, data: Dataset, features: list[Floats]) -> Self:
-        size = len(features)
-        measured = np.array([name in data.values for name in data.variables]) & data.varies
+        size, counts = len(features), working_scale(data).counts  # A curve in a count would bring back its noise.
+        measured = np.array([name in data.values and name not in counts for name in data.variables]) & data.varies
         evidence, bent = np.zeros(size), np.zeros((size, size), bool)
-        if data.cases < _FEWEST_CASES:
+        if data.cases < _FEWEST_CASES or not measured.any():
             return cls(evidence > 0, bent)
         sample = Subsample.of(data, max(_CASES_CONSULTED, _CELLS_CONSULTED // size))
         starts = np.cumsum([0, *map(len, features[:-1])])

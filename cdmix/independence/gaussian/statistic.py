@@ -74,7 +74,10 @@ def _partial_correlations(space: Workspace, node: int, ys: Ints, members: Ints, 
         elif pair:
             out[i] = _pair(space, x, y, given, second, size)
         else:
-            out[i] = invariance(space, node - space.variables, given, size, layout[y, DISCRETE])
+            context = node - space.variables
+            out[i] = (
+                invariance(space, context, given, size, layout[y, DISCRETE]) / space.shift_overstatement[y, context]
+            )
 
 
 @inner
@@ -93,6 +96,7 @@ def _pair(space: Workspace, x: int, y: int, given: int, second: int, size: int) 
             for group in range(len(space.group_cases)):
                 _add_strata(space, group, x, y, given, second, size, careful)
             log_p = _combined(space.scratch.sums, space.scratch.totals, second - given, size - second)
+    log_p /= math.sqrt(space.overstatement[x] * space.overstatement[y])
     start, columns = space.contrasts.start, space.scratch.columns
     tests = start[x + 1] - start[x] + start[y + 1] - start[y]
     if not tests or space.scope != NONE:
@@ -102,7 +106,7 @@ def _pair(space: Workspace, x: int, y: int, given: int, second: int, size: int) 
     for end, other in (x, y), (y, x):
         size = _append(columns, given, space.layout[other, START], space.layout[other, LINES])
         for context in space.contrasts.members[start[end] : start[end + 1]]:
-            found = invariance(space, context, given, size, word(True))
+            found = invariance(space, context, given, size, word(True)) / space.shift_overstatement[other, context]
             log_p = found if found < log_p or math.isnan(log_p) else log_p
     return log_p if math.isnan(log_p) else min(0.0, log_p + math.log(tests))
 

@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from cdmix.counting.count_noise import CountNoise
 from cdmix.counting.features import bends, features
 from cdmix.counting.moments import Moments
 from cdmix.counting.subsample import unit_rows
@@ -58,6 +59,8 @@ class Workspace(NamedTuple):
     layout: Ints  # By variable.
     bent: Mask  # See `Curves`.
     kurtosis: Floats  # By variable, or 0 if it looks normal.
+    overstatement: Floats  # By variable: of the evidence about it. See `CountNoise`.
+    shift_overstatement: Floats  # Likewise, by [variable, context].
     inverse_weight: Floats  # By row.
     in_group: Lists  # Each group's regimes.
     group_cases: Floats
@@ -91,6 +94,7 @@ class Workspace(NamedTuple):
         weights = np.ones(data.rows) if data.weights is None else data.weights
         weights = np.concatenate([np.zeros(0), *(weights[data.regime == regime] for regime in moments.regime)])
         inverse_weight = 1 / weights[weights > 0]
+        noise = CountNoise.removed_from(moments, data, starts)
         return cls(
             moments,
             Scratch.of(min(_MOST_IN_TEST, int(widths.sum()))),
@@ -100,6 +104,8 @@ class Workspace(NamedTuple):
             layout.astype(np.int64),
             curves.bent,
             _kurtosis(moments, starts, layout[:, LINES], inverse_weight),
+            noise.overstatement(data.cases),
+            np.ascontiguousarray(noise.overstatement(moments.cases[compared].min(axis=1))),
             inverse_weight,
             Lists.of(in_group),
             in_group @ moments.cases,

@@ -14,6 +14,7 @@ from cdmix.io.data.counts import read_counts
 from cdmix.io.data.gap_marks import SPREADSHEET_ERROR, suspected_gaps
 from cdmix.io.data.kinds import is_clock
 from cdmix.io.data.labels import Labels, number
+from cdmix.io.data.left_out_counts import with_depths_from
 from cdmix.io.data.names import Names
 from cdmix.io.data.options import Options
 from cdmix.io.data.regimes import Regimes, find_regimes
@@ -112,6 +113,8 @@ def assemble(tables: Sequence[Table], options: Options, earlier_cuts: Mapping[st
                 {**earlier_cuts, **reading.cuts},
                 {name: rows for name in gaps if name in coded and (rows := coded[name].gaps()) is not None},
             )
+        unused = [name for name in roles.variables if name not in needed and name not in roles.ignored]
+        reading.data = with_depths_from(reading.data, tables, unused, kept)
         if sampling is not None or options.population:
             shares = (
                 {} if _is_unreadable(options.population, reading) else checked_shares(options.population, reading.data)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cdmix.counting.depth import MOST_GAUGES
 from cdmix.io.data.column import MANY, AnyColumn, Column, Numbers, from_categories, from_cells
 from cdmix.io.data.labels import clean
 from cdmix.io.data.names import Names
@@ -14,6 +15,7 @@ from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.names import spelled
 
 MOST_MATRIX_CELLS = 10**9
+_ROWS_SAMPLED = 1000
 
 
 def from_object(source: Any, options: Options, place: str = "", stem: str = "") -> Table:
@@ -32,7 +34,7 @@ def _columns(frame: pd.DataFrame, place: str, options: Options) -> dict[str, Any
 
 
 def _from_anndata(data: Any, options: Options, place: str, stem: str) -> Table:
-    """The columns of X, and beside them those of `obs`. Only the columns of X that are in use are made dense."""
+    """The columns of X, and beside them those of `obs`. Only those in use, or that show the depth, are made dense."""
     names, rows = [clean(str(name)) for name in data.var_names], len(data.obs)
     if data.X is None:
         raise InputError(f"{place}: has no matrix X. Put the layer to be read there.")
@@ -41,6 +43,9 @@ def _from_anndata(data: Any, options: Options, place: str, stem: str) -> Table:
     wanted = [i for i, name in enumerate(names) if name in chosen]
     if rows * len(wanted) > MOST_MATRIX_CELLS:
         raise InputError(f"{place}: X has over {MOST_MATRIX_CELLS:,} cells. Choose some variables with `columns=`.")
+    if len(wanted) < len(names):
+        largest = np.argsort(-np.asarray(data.X[:_ROWS_SAMPLED].sum(axis=0), float).ravel(), kind="stable")
+        wanted = sorted({*wanted, *largest[: min(MOST_GAUGES + len(wanted), 2 * MOST_GAUGES)].tolist()})
     matrix = data.X[:, wanted]
     matrix = matrix.tocsc() if hasattr(matrix, "tocsc") else np.asarray(matrix)
     columns: list[AnyColumn] = [Column(("0",), np.zeros(rows, np.int8))] * len(names)  # Unused, but may be targets.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from cdmix.data.dataset import Dataset
 from cdmix.io.data.assembly import Reading, assemble
+from cdmix.io.data.left_out_counts import with_depths
 from cdmix.io.data.names import Names
 from cdmix.io.data.options import GAP_CHOICES, parse_options
 from cdmix.io.data.roles import in_use
@@ -146,7 +147,8 @@ def _narrowed(data: Dataset, given: dict[str, Any]) -> Dataset:
     used = in_use(data.columns, data.intents, ignored, options.columns, uses)
     if uses and not data.gaps.keys().isdisjoint(used):
         used = in_use(data.columns, data.intents, ignored, options.columns)
-    return data.select(used)
+    unused = set(data.continuous).difference(used, ignored, data.gaps)
+    return with_depths(data.select(used), {name: data.recorded(name) for name in unused})
 
 
 def _plain_options(data: Dataset, given: dict[str, Any]) -> dict[str, Any]:

@@ -27,8 +27,7 @@ def score_apart(fit: Regression, parts: Parts, part: int, size: int, earlier: in
         variance += factor[used, j] ** 2
     fit.apart[part] = -cases / 2 * math.log(variance) - price[CUT]
     if sloped:
-        # A negative price is a reward for being cut, which slopes forfeit.
-        own = -cases * math.log(factor[used, used]) - max(price[CUT], 0.0) - (last - earlier) * price[OWN_SLOPES]
+        own = -cases * math.log(factor[used, used]) - price[OWN_VARIANCE] - (last - earlier) * price[OWN_SLOPES]
         if own > fit.apart[part]:
             fit.apart[part], fit.way[part] = own, OWN_SLOPES
 

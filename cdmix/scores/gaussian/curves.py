@@ -16,7 +16,7 @@ from cdmix.counting.features import bends, features
 from cdmix.counting.subsample import Subsample, unit_rows
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.traversal import reachable
-from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.scores.gaussian.algebra import RIDGE
 
 Term = tuple[int, int]  # Two variables in order, which are the same for a spline.
@@ -44,9 +44,10 @@ def term_columns(data: Dataset, term: Term, first: Floats, second: Floats) -> Fl
 
 
 class CurveSearch:
-    """On a subsample, within regimes."""
+    """On a subsample, within regimes. It passes over the `counted` variables, whose noise would look like curves."""
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: Dataset, counted: Mask) -> None:
+        self.counted = counted
         self.data, self.sample = data, Subsample.of(data, max(10_000, _CELLS_CONSULTED // max(len(data.index), 100)))
         self.given = [features(data, name)[:, self.sample.rows] for name in data.variables]
         self.straight = [unit_rows(self.sample.centred(own)) for own in self.given]
@@ -63,9 +64,16 @@ class CurveSearch:
                 children[parent].append(child)
         active = [sorted(t for t in admitted.get(child, ()) if set(t) <= set(own)) for child, own in enumerate(dag)]
         residuals = [self._residuals(child, [*parents, *active[child]]) for child, parents in enumerate(dag)]
-        splines = self._spline_evidence(residuals)
+        # A false parent takes up most of the curve that it stands for, so in a triangle the whole child is tried too.
+        around = [{*parents, *own} for parents, own in zip(dag, children, strict=True)]
+        shared = {i: thirds for i, own in enumerate(dag) if (thirds := [z for z in around[i] if around[z] & {*own}])}
+        splines = self._spline_evidence([*residuals, *(self._residuals(child, []) for child in shared)])
+        for (child, thirds), whole in zip(shared.items(), splines.T[len(dag) :], strict=True):
+            splines[thirds, child] = np.maximum(splines[thirds, child], whole[thirds])
         for child, parents in enumerate(dag):
-            near = [*parents, *children[child]]
+            if self.counted[child]:
+                continue
+            near = [other for other in (*parents, *children[child]) if not self.counted[other]]
             evidence = self._product_evidence(residuals[child], near[:_MOST_NEIGHBOURS], parents)
             if len(curved := np.flatnonzero(splines[:, child] > 0).tolist()):
                 # Beyond its neighbours, a child's residual need be independent only of those that it does not cause.
@@ -97,10 +105,10 @@ class CurveSearch:
         return columns / 2 * math.log(self.cases) + math.log(len(self.given))
 
     def _spline_evidence(self, residuals: list[Floats]) -> Floats:
-        """By [variable, child]: what the spline would gain, less its price. It allows for uneven variance."""
+        """By [variable, residual]: what the spline would gain, less its price. It allows for uneven variance."""
         stacked, starts = np.vstack(residuals, dtype=np.float32), np.cumsum([0, *map(len, residuals[:-1])])
-        evidence, squares = np.zeros((len(residuals), len(residuals))), stacked * stacked
-        continuous = [self.data.index[name] for name in self.data.continuous]
+        evidence, squares = np.zeros((len(self.given), len(residuals))), stacked * stacked
+        continuous = [i for name in self.data.continuous if not self.counted[i := self.data.index[name]]]
         for first in range(0, len(continuous), 64):
             bases = {
                 i: _orthonormal(_without(self._columns((i, i)), self.straight[i])) for i in continuous[first:][:64]

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cdmix.counting.count_noise import CountNoise
 from cdmix.counting.features import features, width
 from cdmix.counting.moments import Moments
 from cdmix.data.dataset import Dataset
@@ -22,11 +23,12 @@ from cdmix.scores.gaussian.rare_states import chance_meetings
 from cdmix.scores.gaussian.report import shifted_regimes
 from cdmix.scores.gaussian.shifts import Design
 from cdmix.scores.gaussian.sketch import Sketch
-from cdmix.scores.local_score import Likelihood, LocalScore
+from cdmix.scores.local_score import MOST_PARENTS, Likelihood, LocalScore, score_toggles
 from cdmix.scores.structure_prior import StructurePrior
 
 MOST_COLUMNS = 6000
 _MOST_FOR_TERMS = 1000  # Columns.
+_SETTLED = 1.0  # The log odds for a direction, below which experiments have not shown it.
 
 
 class GaussianScore(LocalScore):
@@ -45,8 +47,10 @@ class GaussianScore(LocalScore):
         self._widths: dict[Term, int] = {}
         self._discounted: set[tuple[int, int]] = set()
         self._lay_out()
-        self.design = Design.of(data, self.moments, self._start, natural_regimes(data))
+        self.design = Design.of(data, self.moments, self._start, natural_regimes(data), self._noise)
         self.fraction = Fraction.of(data.cases, len(self.moments.batch_start) - 1)
+        if self._noise.counted.any():
+            self._charge_for_noise()
         for pair, gain in chance_meetings(data, self.moments, self._start):
             self._discount(*pair, gain)
 
@@ -77,6 +81,8 @@ class GaussianScore(LocalScore):
         return every_family(self, most_parents, threads, progress)
 
     def widen(self, dag: Sequence[Sequence[int]], candidates: Sequence[Ints]) -> bool:
+        if self._noise.counted.all():
+            return False
         before, prior = sum(map(len, self.terms.values())), self.prior
         for child, terms, false_parent, gain in list(self._curve_search.findings(dag, candidates, self.terms)):
             if false_parent is not None and self.data.variables[child] not in self.data.values:
@@ -98,9 +104,30 @@ class GaussianScore(LocalScore):
         found = ((child, shifted_regimes(families, child, parents)) for child, parents in enumerate(dag))
         return [(child, int(self.moments.regime[regime])) for child, regimes in found for regime in regimes]
 
+    def unsettled(self, dag: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+        """A manipulation that failed shows no direction. An arc is turned with its ends sharing their parents."""
+        set_in, scorer = self.data.set_in, self.scorer_without_prior()
+
+        def gain(cause: int, effect: int, others: set[int]) -> float:
+            score_toggles(scorer, effect, np.array([*others], np.int64), np.array([cause]), change := np.zeros(1))
+            return float(change[0])
+
+        def is_settled(a: int, b: int) -> bool:
+            others = {*dag[a], *dag[b]} - {a}
+            return len(others) >= MOST_PARENTS or abs(gain(a, b, others) - gain(b, a, others)) > _SETTLED
+
+        tried = ((a, b) for b, parents in enumerate(dag) for a in parents if (set_in[a] != set_in[b]).any())
+        return [arc for arc in tried if not is_settled(*arc)]
+
     @cached_property
     def _curve_search(self) -> CurveSearch:
-        return CurveSearch(self.data)
+        return CurveSearch(self.data, self._noise.counted)
+
+    def _charge_for_noise(self) -> None:
+        """An arc's price rises as its evidence is overstated. It does so both ways, so equivalent graphs still tie."""
+        factors = np.sqrt(self._noise.overstatement(self.cases))
+        price = math.log(self.cases) / 2 + math.log(self.variables)
+        self.prior = self.prior.less(price * (np.outer(factors, factors) - 1)).rounded(self.fraction.scale)
 
     def _families(self) -> Families:
         return Families.of(self.moments, self.design, self.layout, self.fraction)
@@ -133,3 +160,4 @@ class GaussianScore(LocalScore):
         self.layout = Layout(self._start, np.cumsum([0, *map(len, by_child)]), terms)
         vars(self).pop("moments", None)  # They can be most of the memory.
         self.moments = Moments.of(self.data, self._columns(), ends[-1])
+        self._noise = CountNoise.removed_from(self.moments, self.data, self._start[:-1])

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from cdmix.counting.count_noise import CountNoise
 from cdmix.counting.moments import FEWEST_FOR_A_VARIANCE, Moments
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Floats, Ints, Mask
@@ -27,13 +28,14 @@ class Design(NamedTuple):
 
     target: Mask  # By [variable, regime].
     silent: Mask  # Likewise: a target whose cases cannot tell how it follows its parents.
-    unmoved: Mask  # Likewise: a target whose mean is as it is elsewhere, as when it is randomised about that.
+    unmoved: Mask  # Likewise: a target that seems to have been randomised with its usual mean and spread.
+    overstatement: Floats  # Likewise: of the evidence for a difference, by which its price is multiplied.
     surprise: Floats  # By regime: the log odds against a variable's differing there, if it is not a target.
     unsteadiness: Floats  # By variable: how much more its variance varies by chance than a normal variable's.
     alone: Mask  # By regime: whether it has a group to itself.
 
     @classmethod
-    def of(cls, data: Dataset, moments: Moments, start: Ints, natural: Mask) -> Self:
+    def of(cls, data: Dataset, moments: Moments, start: Ints, natural: Mask, noise: CountNoise) -> Self:
         """Each variable has the columns from its `start`, and follows its own causes where `natural`."""
         target = np.ascontiguousarray(~natural[:, moments.regime])
         unknown = np.array([data.regimes[i].unknown for i in moments.regime], bool)
@@ -45,29 +47,39 @@ class Design(NamedTuple):
         silent, unsteadiness = np.ascontiguousarray(silent), np.full(len(target), NEVER)
         unmoved = np.zeros_like(target)
         for variable, name in enumerate(data.variables):
-            own = moments.deviations[start[variable] : start[variable + 1]]
+            own = moments.deviations[columns := slice(start[variable], start[variable + 1])]
             for regime in np.flatnonzero(target[variable]).tolist():
                 rows = own[:, moments.row_start[regime] : moments.row_start[regime + 1]]
                 silent[variable, regime] |= (rows**2).sum() < 1e-9 * moments.cases[regime]
-                unmoved[variable, regime] = _unmoved(
-                    moments, slice(*start[variable : variable + 2]), regime, ~target[variable]
-                )
-            if name in data.values and len(moments.products) > 1 and not _mostly_one_value(data, name):
+                unmoved[variable, regime] = _unmoved(moments, columns, regime, ~target[variable])
+            is_measured = name in data.values and not noise.counted[variable]
+            if is_measured and len(moments.products) > 1 and not _mostly_one_value(data, name):
                 unsteadiness[variable] = _unsteadiness(own[0], moments)
-        return cls(target, silent, unmoved, surprise, unsteadiness, np.bincount(moments.group)[moments.group] == 1)
+        # Where most manipulations move their targets, as in a screen, one that does not has more likely failed.
+        unmoved &= 2 * unmoved.sum() >= target.sum()
+        overstatement = np.ascontiguousarray(noise.overstatement(moments.cases))
+        alone = np.bincount(moments.group)[moments.group] == 1
+        return cls(target, silent, unmoved, overstatement, surprise, unsteadiness, alone)
 
 
 def _unmoved(moments: Moments, columns: slice, regime: int, natural: Mask) -> bool:
-    """Whether the means are within three standard errors of those in the natural regimes."""
+    """Whether the means and variances are within three standard errors of those in the natural regimes."""
     if not natural.any():
         return False
     others, means = moments.cases * natural, moments.means[columns]
-    gaps = means[:, regime] - means @ others / others.sum()
-    return bool((gaps**2 < 9 * (1 / moments.cases[regime] + 1 / others.sum())).all())
+    allowed = 9 * (1 / moments.cases[regime] + 1 / others.sum())
+    if ((means[:, regime] - means @ others / others.sum()) ** 2 >= allowed).any():
+        return False
+    for column in moments.deviations[columns]:
+        squares = np.add.reduceat(column**2, moments.row_start[:-1]) + 1e-100
+        change = math.log(squares[regime] / moments.cases[regime] * others.sum() / (squares @ natural))
+        if change**2 >= allowed * 2 * _unsteadiness(column, moments):
+            return False
+    return True
 
 
 def _mostly_one_value(data: Dataset, name: str) -> bool:
-    """The variance of such a variable, as of a discrete one, only follows its mean."""
+    """The variance of such a variable, as of a count or a discrete one, only follows its mean."""
     values = data.values[name][:: max(1, data.rows // 1000)]
     return bool((values == np.median(values)).mean() > 0.5)
 
@@ -89,7 +101,7 @@ class Parts(NamedTuple):
     regime: Ints  # By part: its only regime, or -1.
     cases: Floats
     first_state: Ints
-    price: Floats  # By [part, state]. That of OWN_SLOPES is for each slope, on top of that of CUT.
+    price: Floats  # By [part, state]. That of OWN_SLOPES is for each slope, on top of that of OWN_VARIANCE.
 
     @classmethod
     def of(cls, moments: Moments, design: Design) -> Self:
@@ -113,6 +125,7 @@ def divide(parts: Parts, moments: Moments, design: Design, child: int) -> None:
         parts.part_of[regime] = part
         parts.cases[part] += moments.cases[regime]
         parts.mean_price[regime] = 0 if is_target else design.surprise[regime] + math.log(moments.cases[regime]) / 2
+        parts.mean_price[regime] *= design.overstatement[child, regime]
     parts.used[0] = count
     for part in range(count):
         regime, price = parts.regime[part], parts.price[part]
@@ -120,7 +133,7 @@ def divide(parts: Parts, moments: Moments, design: Design, child: int) -> None:
         price[OWN_VARIANCE] = price[CUT] = price[OWN_SLOPES] = NEVER
         if regime >= 0 and design.target[child, regime]:
             parts.first_state[part] = LEFT_OUT if design.silent[child, regime] else CUT
-            price[OWN_VARIANCE] = price[CUT] = price[OWN_SLOPES] = parameter
+            price[OWN_VARIANCE] = price[CUT] = price[OWN_SLOPES] = parameter * design.overstatement[child, regime]
             if design.unmoved[child, regime]:
                 price[CUT] = -IDLE
         elif parts.cases[part] == 0:

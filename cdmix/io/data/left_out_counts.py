@@ -1,0 +1,50 @@
+"""The depth of each row, from the read counts that are not in use. A few chosen genes cannot measure it themselves."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cdmix.counting.depth import FEWEST_COUNTS, MOST_GAUGES, Depth, is_count
+from cdmix.data.dataset import Dataset
+from cdmix.io.data.column import AnyColumn, Numbers
+from cdmix.io.data.labels import number
+from cdmix.io.data.table import Table
+from cdmix.runtime.arrays import Mask
+
+_ROWS_SAMPLED = 1000
+
+
+def with_depths(data: Dataset, others: Mapping[str, NDArray[Any]]) -> Dataset:
+    """With the depths that these columns show, if they are read counts and outnumber those of the data."""
+    others = {name: values for name, values in others.items() if is_count(values[:_ROWS_SAMPLED])}
+    if data.depths is not None or not 0 < _counts_in(data) <= len(others):
+        return data
+    depth = Depth.of(Dataset(dict.fromkeys(others), others, data.regimes, data.regime, data.weights))
+    return data.changed(depths=depth.level) if depth else data
+
+
+def with_depths_from(data: Dataset, tables: Sequence[Table], left_out: Sequence[str], kept: Mask) -> Dataset:
+    """As `with_depths`, from the largest of the tables' columns that were left out. `kept` marks the data's rows."""
+    if len(left_out) < FEWEST_COUNTS or not _counts_in(data):
+        return data
+    sizes = {}
+    for name in (name for name in left_out if all(name in table.columns for table in tables)):
+        firsts = [_numbers(table.columns[name], _ROWS_SAMPLED) for table in tables]
+        if all(map(is_count, firsts)):
+            sizes[name] = np.concatenate(firsts).mean()
+    largest = sorted(sizes, key=lambda name: (-sizes[name], name))[:MOST_GAUGES]
+    others = {name: np.concatenate([_numbers(table.columns[name]) for table in tables])[kept] for name in largest}
+    return with_depths(data, {name: values for name, values in others.items() if is_count(values)})
+
+
+def _counts_in(data: Dataset) -> int:
+    return sum(is_count(data.recorded(name)) for name in data.continuous)
+
+
+def _numbers(column: AnyColumn, rows: int | None = None) -> NDArray[np.float32]:
+    """NaN for a word or a gap."""
+    if isinstance(column, Numbers):
+        return column.values[:rows].astype(np.float32)
+    return np.asarray(np.array([*map(number, column.labels), None], np.float32)[column.codes[:rows]])

@@ -1,8 +1,10 @@
 """Default `learn` on continuous data: against FLOP and GIES, on real measurements, and on a simulated screen.
 
-    python benchmarks/measurements.py [flop [variables ...] | gies | real | binning | screen [csv|h5ad] [counts]]
+    python benchmarks/measurements.py [real | binning | flop [variables [degree]] | counts]
+    python benchmarks/measurements.py gies [graphs] | screen [parquet|csv|h5ad] [levels|counts]
 
-PEER_PYTHON needs flopsearch and gies. Times are of the CPU, on one thread, but for the screen's.
+The parts on the second line take minutes, and run only by name. PEER_PYTHON needs flopsearch and gies. Times are of
+the CPU, on one thread, but for the screen's.
 """
 
 import json
@@ -72,13 +74,14 @@ def peer(method, values, target=-1):
     return seconds, found
 
 
-def flop(*sizes):
-    """1,000 observed cases. At 1,000 variables, FLOP's restarts take a quarter of an hour."""
+def flop(variables=None, degree=None):
+    """1,000 observed cases. At 1,000 variables, FLOP's restarts take many minutes."""
     ours(linear.observed(30, 2, 0)[1])
     methods = "cdmix", "FLOP", "FLOP, ten restarts"
     header("variables", "degree", "graphs", *(f"{name}: {what}" for name in methods for what in ("s", "wrong")))
-    for size in map(int, sizes or (50, 200)):
-        for degree in 4, 8:
+    degrees = [int(degree)] if degree else [4, 8]
+    for size in [int(variables)] if variables else [50, 200]:
+        for degree in degrees:
             results = []
             for seed in range(seeds := 10 if size <= 50 else 1):
                 truth, values = linear.observed(size, degree, seed)
@@ -87,14 +90,14 @@ def flop(*sizes):
             row(size, degree, seeds, *np.mean(results, axis=0).tolist())
 
 
-def gies(graphs=3):
+def gies(graphs=2):
     """50 variables of degree 4: 1,000 observed cases, and 200 for each of 10 targets. Errors are from the class."""
     header("manipulations", "cdmix: s", "cdmix: distance", "GIES: s", "GIES: distance")
     for seed in range(int(graphs)):
         rng = np.random.default_rng(seed)
         weights, order = linear.network(50, 4, rng)
         target = np.repeat([-1, *range(10)], [1000, *[200] * 10])
-        kind = "soft" if seed % 3 == 2 else "hard"
+        kind = "soft" if seed % 2 else "hard"
         change = {"hard": lambda _, rows: rng.normal(2, 1, rows.sum()), "soft": lambda x, rows: x[rows] + 2}[kind]  # noqa: B023
         values, names = linear.cases(weights, order, target, rng, change), names_of(50)
         dag = cdmix.Graph.of("dag", names, [(names[a], names[b]) for a, b in np.argwhere(weights)])
@@ -141,15 +144,48 @@ def binning():
         row(label, right)
 
 
+def knockdowns(genes, cells, rng):
+    """A network of degree 4. Half of the genes are knocked down, each in cells of its own, and that fails in a fifth."""
+    weights, order = linear.network(genes, 4, rng)
+    each = min(180, 9 * cells // (5 * genes))
+    target = rng.permutation(np.repeat([-1, *range(genes // 2)], [cells - genes // 2 * each, *[each] * (genes // 2)]))
+    values = linear.cases(weights, order, target, rng, lambda x, rows: x[rows] - 2 * x.std() * (rng.random(each) < 0.8))
+    return weights != 0, values, target
+
+
+def reads(levels, rng, means=(-1, 3.7), dispersion=0):
+    """Cells differ in depth. By default genes average 0.5 to 50 reads, and the noise is Poisson."""
+    rates = np.exp(rng.normal(0, 0.5, (len(levels), 1))) * np.exp(0.7 * levels + rng.uniform(*means, levels.shape[1]))
+    return rng.poisson(rng.gamma(1 / dispersion, dispersion * rates) if dispersion else rates).astype(np.int32)
+
+
+def precision_and_recall(found, truth):
+    """Of arcs, so an unoriented edge is wrong."""
+    right = (found & ~found.T & truth).sum()
+    return 2 * right / (found | found.T).sum(), right / truth.sum()
+
+
+def counts():
+    """Screens of 100 genes. Each row is the mean of three."""
+    header("reads", "cells", "precision of arcs", "recall of arcs")
+    for label, cells, options in (
+        ("0.5 to 50 a gene", 30_000, {}),
+        ("0.5 to 50 a gene", 3000, {}),
+        ("0.1 to 6 a gene", 30_000, {"means": (-2.5, 1.5)}),
+        ("0.5 to 50, with dispersion 0.1", 30_000, {"dispersion": 0.1}),
+    ):
+        results = []
+        for rng in map(np.random.default_rng, range(10, 13)):
+            truth, levels, target = knockdowns(100, cells, rng)
+            results.append(precision_and_recall(ours(reads(levels, rng, **options), target)[1], truth))
+        row(label, cells, *np.mean(results, axis=0).tolist())
+
+
 def screen(format="parquet", measure="levels"):
-    """1,000 genes of degree 4 in 100,000 cells. Each of 500 is knocked down in 180, and that fails in a fifth."""
+    """1,000 genes in 100,000 cells, from a file to a graph."""
     rng, names = np.random.default_rng(0), names_of(1000)
-    weights, order = linear.network(1000, 4, rng)
-    target = rng.permutation(np.repeat([-1, *range(500)], [10_000, *[180] * 500]))
-    values = linear.cases(weights, order, target, rng, lambda x, rows: x[rows] - 2 * x.std() * (rng.random(180) < 0.8))
-    if measure == "counts":  # Genes average 0.5 to 50 reads, and cells differ in depth.
-        depth = np.exp(rng.normal(0, 0.5, (len(values), 1)))
-        values = rng.poisson(depth * np.exp(0.7 * values + rng.uniform(-1, 3.7, 1000))).astype(np.int32)
+    truth, values, target = knockdowns(1000, 100_000, rng)
+    values = reads(values, rng) if measure == "counts" else values
     frame = pd.DataFrame(values.astype(np.float32) if measure == "levels" else values, columns=names)
     targets = np.array([*names, ""])[target]
     with tempfile.TemporaryDirectory() as folder:
@@ -173,22 +209,9 @@ def screen(format="parquet", measure="levels"):
         cost = process_cost(sys.executable, "-m", "cdmix", "learn", path, "--jobs", 2, "-o", out)
         cpu, found = sum(os.times()[2:4]) - sum(before[2:4]), matrix(cdmix.read_graph(out))
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    right, edges = (found & ~found.T & (weights != 0)).sum(), (found | found.T).sum() / 2
     header("screen", "file", "s", "CPU s", "MB", "precision of arcs", "recall of arcs")
-    row(
-        measure,
-        format,
-        round(cost.seconds),
-        round(cpu),
-        round(cost.megabytes),
-        right / edges,
-        right / (weights != 0).sum(),
-    )
-
-
-def screen_of_counts():
-    screen(measure="counts")
+    row(measure, format, *map(round, (cost.seconds, cpu, cost.megabytes)), *precision_and_recall(found, truth))
 
 
 if __name__ == "__main__":
-    run([real, binning, flop, gies, screen, screen_of_counts], [])
+    run([real, binning, flop, counts], [gies, screen])

@@ -94,7 +94,7 @@ def _gauge(counts: Floats, sample: Subsample) -> tuple[Floats, float]:
     logs, slopes = sample.centred(LOG_COUNT.forward(counts)), _slopes(counts)
     products, size = logs @ logs.T, len(logs)
     # The more gauges there are, the less a plain total errs, and the more the weights could fit chance.
-    ridge = products.diagonal() * min(size**2 / len(sample.rows) / 2, 1) + 1e-9 * products.trace()
+    ridge = products.diagonal() * min(2 * size**2 / len(sample.rows), 4) + 1e-9 * products.trace()
     precision = np.linalg.inv(products + np.diag(ridge))
     weights = precision @ slopes
     # The error's share of the sum's variance, if the genes' direct relations are as often negative as positive.

@@ -145,7 +145,7 @@ def binning():
 
 
 def knockdowns(genes, cells, rng):
-    """A network of degree 4. Half of the genes are knocked down, each in cells of its own, and that fails in a fifth."""
+    """A network of degree 4. Half of the genes are knocked down, each in its own cells, and that fails in a fifth."""
     weights, order = linear.network(genes, 4, rng)
     each = min(180, 9 * cells // (5 * genes))
     target = rng.permutation(np.repeat([-1, *range(genes // 2)], [cells - genes // 2 * each, *[each] * (genes // 2)]))

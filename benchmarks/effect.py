@@ -16,7 +16,7 @@ from timing import CDMIX, process_cost
 
 import cdmix
 from cdmix.effects.estimation.borrowing import pull
-from tests.reference.studies import SETTINGS, World, true_effect
+from tests.reference.studies import SETTINGS, World, true_effect, true_means
 
 PEER = Path(__file__).with_name("effect_peer.py")
 
@@ -30,30 +30,35 @@ def rmse(estimates, world):
 
 
 def speed(sizes="2000,1000000"):
-    """The CPU time of one call on a DataFrame, and the whole command's time from a file."""
-    header("outcome", "rows", "cdmix s", "DoubleML s", "command s", "DoubleML script s", "cdmix RMSE", "DoubleML RMSE")
+    """The CPU time of one call on a DataFrame, the whole command's time from a file, and the errors."""
+    calls, commands, errors = [], [], []
     for rows in map(int, sizes.split(",")):
         for continuous in (False, True):
             world, seeds = World(cohort=rows, covariates=8, continuous=continuous), range(50 if rows < 10**5 else 1)
             with tempfile.TemporaryDirectory() as folder:
                 paths, estimates, seconds = [Path(folder, f"{seed}.csv") for seed in seeds], [], []
                 for seed, path in zip(seeds, paths, strict=True):
-                    frame = world.draw(seed).drop(columns="manipulated")
-                    frame.round(5).to_csv(path, index=False)
+                    frame = world.draw(seed).drop(columns="manipulated").round(5)
+                    frame.to_csv(path, index=False)
                     cdmix.effect(frame.head(500), "T", "Y", adjust=world.names)
                     started = time.process_time()
                     estimates.append(cdmix.effect(frame, "T", "Y", adjust=world.names).estimate)
                     seconds.append(time.process_time() - started)
-                command = process_cost(
-                    CDMIX, "effect", paths[0], "-x", "T", "-y", "Y", "--adjust", ",".join(world.names)
-                )
-                theirs, script, error = "", "", ""
+                words = "effect", paths[0], "-x", "T", "-y", "Y", "--adjust", ",".join(world.names)
+                found = [[np.median(seconds)], [process_cost(CDMIX, *words).seconds], [rmse(estimates, world)]]
                 if installed("doubleml"):
                     peer = json.loads(subprocess.check_output([PEER_PYTHON, PEER, *paths]))
-                    theirs, error = float(np.median(peer["seconds"])), f"{rmse(peer['estimates'], world):.4f}"
                     script = process_cost(PEER_PYTHON, PEER, paths[0]).seconds
-            kind, own = "continuous" if continuous else "binary", f"{rmse(estimates, world):.4f}"
-            row(kind, f"{rows:,}", float(np.median(seconds)), theirs, command.seconds, script, own, error)
+                    for own, theirs in zip(
+                        found, (np.median(peer["seconds"]), script, rmse(peer["estimates"], world)), strict=True
+                    ):
+                        own += [theirs, theirs / own[0]]
+            for table, cells in zip((calls, commands, errors), found, strict=True):
+                table.append(("continuous" if continuous else "binary", f"{rows:,}", *(f"{x:.3g}" for x in cells)))
+    for what, table in ("call, s", calls), ("command, s", commands), ("RMSE", errors):
+        header("outcome", "rows", f"cdmix {what}", f"DoubleML {what}", "ratio")
+        for cells in table:
+            row(*cells)
 
 
 def coverage(seeds="200", containing=""):
@@ -64,6 +69,18 @@ def coverage(seeds="200", containing=""):
             estimates, (low, high) = [one.estimate for one in found], np.array([one.interval for one in found]).T
             covered = f"{np.mean((low <= truth) & (truth <= high)):.1%}"
             row(name, covered, float(np.mean(estimates) - truth), rmse(estimates, world), float(np.mean(high - low)))
+
+
+def predictions(seeds="200"):
+    """`predict` with T set to each state in turn. A cohort's tiers are given."""
+    header("setting", "95% intervals that cover")
+    for name in "plain trial", "measured confounding", "trial and strongly confounded cohort":
+        world, covered = SETTINGS[name], 0
+        known = {"tiers": [world.names, ["T"], ["Y"]]} if world.named else None
+        for seed in range(int(seeds)):
+            found = cdmix.predict(world.draw(1000 + seed), "Y", do={"T": seed % 2}, knowledge=known, jobs=1)
+            covered += found.interval["1"][0] <= true_means(world)[seed % 2] <= found.interval["1"][1]
+        row(name, f"{covered / int(seeds):.1%}")
 
 
 def borrowing(seeds="200"):
@@ -93,4 +110,4 @@ def rule():
 
 
 if __name__ == "__main__":
-    run([speed], [coverage, borrowing, rule])
+    run([speed], [coverage, predictions, borrowing, rule])

@@ -29,9 +29,22 @@ def pair(
 ) -> PairAnalysis:
     """Weigh the ways in which X and Y may be related, and predict Y from observing or manipulating X.
 
-    `data` is a Dataset, or anything that `read` takes with these `options`. `hypotheses=3` is the paper's set, which
-    assumes no hidden common cause. `model='paper'` also assumes one population, and manipulations that always work.
-    The `seed` matters only for data with gaps, or selected data.
+    Args:
+        data: A Dataset, or anything that `read` takes with these `options`.
+        x, y: The possible cause and the variable to predict, each discrete or continuous.
+        hypotheses: 6, or 3 for Cooper and Yoo's set, which assumes no hidden common cause.
+        model: "default", or "paper", which assumes one population and manipulations that always work.
+        structure_prior: "sparse" gives half the prior probability to no relation, and "uniform" gives each the same.
+        ess: The equivalent sample size of the prior on discrete tables.
+        seed: For filling gaps, and for weighted cases. Nothing else is random.
+
+    Returns:
+        A PairAnalysis, with each relation's probability in `posterior`, a `summary` sentence, and the predictions.
+
+    Example:
+        >>> trial = cdmix.simulate("asia", manipulate={"smoke": 1000})
+        >>> cdmix.pair(trial, "smoke", "bronc").summary
+        'The data indicate that smoke causes bronc.'
     """
     if hypotheses not in (3, 6):
         raise InputError(f"hypotheses must be 6 or 3, not {hypotheses!r}.")

@@ -46,13 +46,31 @@ def predict(
     progress: Progress = no_progress,
     **options: Any,
 ) -> "Prediction | Equilibrium":
-    """The distribution of `target` when the variables in `do` are set, among the cases that then show `given`.
+    """Predict one variable when others are set or seen, with an interval.
 
-    A continuous target gets a `mean`. With one variable in `do`, the answer is an arm of its `effect`.
+    With one variable in `do`, the answer is an arm of its `effect`. Otherwise it is averaged over all DAGs, as
+    `posterior` weighs them.
 
-    It is averaged over all DAGs, as `posterior` weighs them, or else over `graph`: a DAG, or the members of a class.
-    `level` is the probability of the credible intervals. `gap_range` adds the least and greatest answers that the
-    target's gaps allow, whatever they depend on. Further keywords go to `read`.
+    Args:
+        data: A Dataset, or anything that `read` takes with these `options`.
+        target: The variable to predict.
+        do: The variables that are set, each with its state, or a number in the file's units.
+        given: The variables that are then seen, likewise.
+        graph: A DAG, a class or a cyclic graph to predict from, in place of the average over all DAGs.
+        level: The intervals' probability.
+        gap_range: Add the least and greatest answers that the target's gaps allow, whatever they depend on.
+        model: "default", or "paper" for Cooper and Yoo's Equation 10 on complete discrete cases.
+        knowledge, method, structure_prior, max_parents: As for `posterior`. They cannot go with `graph`.
+        ess, seed, jobs, progress: As for `posterior`, with one value of `ess`.
+
+    Returns:
+        A Prediction, with a `distribution`, or a `mean` if the target is continuous, and its `interval` and `basis`.
+        A cyclic `graph` gives an Equilibrium instead.
+
+    Example:
+        >>> trial = cdmix.simulate("asia", manipulate={"smoke": 1000})
+        >>> round(cdmix.predict(trial, "bronc", do={"smoke": "yes"}).distribution["yes"], 1)
+        0.6
     """
     check_settings(ess=ess, seed=seed)
     search = {"knowledge": knowledge, "method": method, "structure_prior": structure_prior, "max_parents": max_parents}

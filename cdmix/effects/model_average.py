@@ -19,6 +19,7 @@ from cdmix.networks.inference.models import Conditional, Models
 from cdmix.runtime.arrays import Floats, Ints
 
 DRAWS = 4000
+_CASES_FOR_A_TERM = 10
 _MOST_MATCHED_ARCS = 40
 _LEAST_MATCHED = 100  # Graphs that have an arc, and that lack it.
 
@@ -60,7 +61,7 @@ def model_average(
 
 
 def _with_weak_arcs(data: Dataset, dags: Dags, question: Question) -> GraphSample:
-    """Each variable that is set becomes a parent of the target, unless the target causes it or that is forbidden.
+    """Each variable that is set becomes a parent of the target, if that is possible and the cases can fit the arc.
 
     A posterior drops weak arcs, which would leave a small effect as exactly none, and its interval too narrow. A
     regression also takes the variable's own parents, which may be weak confounders. A table has no room for them.
@@ -75,7 +76,9 @@ def _with_weak_arcs(data: Dataset, dags: Dags, question: Question) -> GraphSampl
         added[:, cause] |= is_earlier
         if data.continuous:
             added |= unpack(graphs.parents[:, cause], size) & is_earlier[:, None]
-    added &= dags.knowledge.constraints(data).allowed_matrix()[:, target]
+    terms = np.array([len(data.states.get(name, "12")) - 1 for name in data.variables])
+    has_room = terms * terms[target] * _CASES_FOR_A_TERM <= data.cases
+    added &= has_room & dags.knowledge.constraints(data).allowed_matrix()[:, target]
     parents = graphs.parents.copy()
     for parent in np.flatnonzero(added.any(axis=0)).tolist():
         parents[:, target, parent // 64] |= added[:, parent].astype(np.uint64) << np.uint64(parent % 64)

@@ -53,9 +53,8 @@ def arm_of_effect(data: Dataset, question: Question, graphs: GraphSample, known:
         means = means.clip(ess / len(labels) / (data.cases + ess))  # No state is impossible for being unseen.
         means /= means.sum()
         ends = np.array([np.minimum(ends[0], means), np.maximum(ends[1], means)])
-    return Arm(
-        Belief.of(labels, means, ends), (effect.summary + " `effect` shows each." * bool(effect.answers), *effect.notes)
-    )
+    hint = ["`effect` shows each answer, and tiers in `knowledge=` settle which is right."] * bool(effect.answers)
+    return Arm(Belief.of(labels, means, ends), (effect.summary, *hint, *effect.notes))
 
 
 def _settings(data: Dataset, x: str, typed: str) -> tuple[tuple[float, float], int]:

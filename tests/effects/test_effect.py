@@ -181,13 +181,13 @@ def test_arms_may_be_allotted_by_a_covariate():
     assert holds(cdmix.effect(frame, "T", "Y", adjust="c"), 1)
 
 
-@pytest.mark.parametrize(("doses", "columns"), [("uniform", ["T", "Y"]), ("normal", ["c", "T", "Y"])])
-def test_a_dose_trial_on_another_population_is_known_by_its_design(doses, columns):
+@pytest.mark.parametrize(("doses", "adjust"), [("uniform", []), ("normal", ["c"])])
+def test_a_dose_trial_on_another_population_is_known_by_its_design(doses, adjust):
     rng = np.random.default_rng(0)
     c, u, own, noise = rng.normal(size=(4, 2, 1000))
     t = c[0] + u[0] + own[0], rng.uniform(0, 4, 1000) if doses == "uniform" else 2 + own[1]
     groups = [("T" * i, {"c": c[i], "T": t[i], "Y": t[i] + 2 * u[i] + 2 * i + noise[i]}) for i in (0, 1)]
-    result = cdmix.effect(stacked(*groups), "T", "Y", columns=columns, jobs=1)
+    result = cdmix.effect(stacked(*groups), "T", "Y", adjust=adjust)
     assert not result.soft
     assert holds(result, 1)
 

@@ -56,6 +56,11 @@ def test_a_sparse_table_is_not_flattened():
     assert result.distribution["s1"] == pytest.approx(0.7, abs=0.1)
 
 
+def test_a_sparse_table_of_an_unrelated_target_is_not_fitted():
+    result = predict(many_states(np.random.default_rng(0), copied=0), "Y", do={"X": "s1"}, jobs=1)
+    assert list(result.distribution.values()) == pytest.approx([0.005] * 200, abs=0.003)
+
+
 @pytest.mark.parametrize(
     ("design", "truth"),
     [

@@ -111,6 +111,15 @@ def test_raw_sachs_does_not_read_the_mek_inhibitor_as_more_mek(shared):
     assert cdmix.effect(cells, "mek", "erk", jobs=1).soft[0].effect.value == pytest.approx(-0.58, abs=0.02)
 
 
+@pytest.mark.parametrize("target", ["akt", "mek", "pip2", "pka", "pkc"])
+def test_no_reagent_of_raw_sachs_passes_for_a_trial(shared, target):
+    reagents = {"aktinhib": "akt", "g0076": "pkc", "psitect": "pip2", "u0126": "mek", "pma": "pkc", "b2camp": "pka"}
+    reagents |= {"cd3_cd28": [], "icam2": [], "ly": []}
+    data = cdmix.read(shared / "data/sachs/sachs_raw_reagent_columns.txt", conditions=reagents)
+    tiers = [[target], [name for name in data.variables if name != target]]
+    assert cdmix.effect(data, target, "erk", knowledge={"tiers": tiers}).basis == "adjustment"
+
+
 def test_a_slight_bend_is_in_a_doses_interval():
     covered = 0
     for seed in range(30):

@@ -133,7 +133,8 @@ class Effect(Result):
                 lines = [(one.name, f"{one.cases:,}", *figures(one.effect)) for one in sources]
                 yield Listing(("source", "cases", *columns), lines, title=title)
         hint = f"Covariates from before {self.x} was set can add precision. Name them in `adjust=`."
-        yield "\n".join([*self.notes, *[hint] * self.could_adjust])
+        settle = f"If you know what came before {self.x}, say it in `adjust=`, or give tiers in `knowledge=`."
+        yield "\n".join([*self.notes, *[hint] * self.could_adjust, *[settle] * bool(self.answers)])
 
 
 def figures(estimate: Estimate) -> tuple[str, str]:

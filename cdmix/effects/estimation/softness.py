@@ -49,7 +49,7 @@ def _softness(
     data, column = regime.data, regime.column(target)
     if regime.cases < _FEWEST_CASES or column.min() == column.max() or _is_designed(regime, target):
         return "set"
-    is_measured = target in data.values
+    is_measured = target in data.values or target in data.cuts
     x, x_controls = max(_numbers(regime, controls, target), key=lambda both: _moved(regime, controls, *both))
     has_controls = controls.cases >= _FEWEST_CASES and np.ptp(x_controls) > 0
     others = [name for name in data.variables if name != target and name not in data.intents]
@@ -64,8 +64,8 @@ def _softness(
             miss = _moved(regime, controls, own - slope * x, theirs - slope * x_controls)
             miss /= np.hypot(1, _slope_error(regime, controls, x, x_controls))
             moved = _moved(regime, controls, own, theirs)
-            if link < _CHANCE and (name in earlier or moved < _CHANCE):
-                # Randomising cuts X from its causes. An inhibitor cuts it from its effects, but then those move.
+            if link < _CHANCE and name in earlier:
+                # Randomising cuts X from a cause whose link among the controls would have shown in this many cases.
                 usual = _slope(controls, x_controls, theirs)[1] * min(1, regime.cases / controls.cases) ** 0.5
                 was_cut |= bool(usual - link > clear)
             is_no_effect = link > clear and moved < _CHANCE and miss > np.hypot(moved, _CHANCE)

@@ -54,7 +54,9 @@ def family(score, child, parents):
     if parents and len(parents) + bool(len(shifted)) > 1 and set(parents) <= set(score.additive.members[child]):
         source = data.regime[np.isin(data.regime, [*base, *shifted])]
         source = np.where(np.isin(source, shifted), 1 + np.searchsorted(shifted, source), 0)
-        fitted = additive(columns([*base, *shifted]), sizes, source)
+        fitted = additive(columns([*base, *shifted]), sizes, source) - log(20) * (
+            sum(~score.treated[list(parents)]) > 1
+        )
         natural = max(natural, fitted + np.log(chances).sum())
     for regime in np.flatnonzero(data.set_in[child]):
         own = columns([regime])

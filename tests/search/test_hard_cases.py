@@ -222,3 +222,15 @@ def test_the_real_trials(shared):
 def test_most_of_the_validated_sachs_arcs_are_kept(shared):
     graph = cdmix.learn(shared / "data/sachs/sachs.interventional.txt", manipulated="INT")
     assert len(set(graph.edges) & set(cdmix.read_graph(shared / "data/sachs/sachs_validated17.csv").edges)) >= 14
+
+
+def test_a_common_cause_of_weakly_related_variables_is_seldom_taken_for_their_common_effect():
+    """Such a cause is exactly additive in its effects, so the two graphs fit almost alike."""
+
+    def make(rng):
+        cause = coins(rng, 0.5, 1500)
+        return pd.DataFrame({name: coins(rng, 0.4 + 0.2 * cause) for name in "ABDE"} | {"C": cause})
+
+    found = results(make)
+    assert sum(posterior.arcs["C"].max() > 0.9 for posterior, _ in found) <= 1
+    assert sum(any(edge.type == "->" for edge in graph.edges) for _, graph in found) < 10

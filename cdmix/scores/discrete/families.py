@@ -9,12 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.jit import inner
 from cdmix.scores.discrete.additive import Regression, additive_score
 from cdmix.scores.tables import Tables, table_toggles
 
 BASE, SOFT, SOURCES = range(3)  # The columns of `Families.start`.
+
+# The log odds against effects that add up. A common cause is exactly additive in its effects, with as many parameters.
+# So without these odds, one whose effects are weakly related would as often be taken for their common effect.
+_DOUBT = math.log(20)
 
 
 class Families(NamedTuple):
@@ -28,6 +32,7 @@ class Families(NamedTuple):
     sources: Ints  # The masks that have an intercept each in an additive family.
     intercepts: Floats  # By child: their log weight, and its score with them alone.
     additive: Ints  # Each child's possible additive parents, sorted, and padded with -1.
+    treated: Mask  # The variables that were assigned, and so are known to be causes.
     chosen: Ints
     scores: Floats  # Rows with a place for each candidate, and then one for the family itself.
     work: Ints
@@ -82,12 +87,17 @@ def _with_additive(families: Families, child: int, parents: Ints, table: float) 
     start, tables, regression = families.start, families.tables, families.regression
     sources, weight = families.sources[start[child, SOURCES] : start[child + 1, SOURCES]], families.intercepts[child, 0]
     optional = families.intercepts[child, 1] == -math.inf
-    score = additive_score(tables, regression, child, parents, sources, table - weight if optional else -math.inf)
+    untreated = len(parents)
+    for parent in parents:
+        untreated -= families.treated[parent]
+    doubt = _DOUBT * (untreated > 1)
+    rival = table - weight + doubt if optional else -math.inf
+    score = additive_score(tables, regression, child, parents, sources, rival) - doubt
     if optional or score == -math.inf:
         return max(table, score + float(weight))
     # The intercepts stay, and a table adds only what it gains over the same effects without them.
     base = families.masks[0, start[child, BASE] : start[child, BASE] + 1]
-    pooled = additive_score(tables, regression, child, parents, base, -math.inf)
+    pooled = additive_score(tables, regression, child, parents, base, -math.inf) - doubt
     return score + float(weight) + (max(table - pooled, 0.0) if pooled > -math.inf else 0.0)
 
 

@@ -54,6 +54,8 @@ class DiscreteScore(TableScore):
         self.manipulations = varied_manipulations(self.data, formula)
         self.suspects = Suspects(self.data, self.natural, self.manipulations, treatments)
         self.additive = AdditiveParents(self.variables, treatments)
+        meant = [data.index[name] for name in data.intents.values() if name in data.index]
+        self.treated = np.isin(np.arange(self.variables), [*treatments, *meant])
         self._weigh_assignments([[] for _ in data.variables])
         self._workspace = Tables.of(self.index, formula, self.cases), Regression.of()  # Its tables take time to fill.
         self._lay_out()
@@ -128,7 +130,7 @@ class DiscreteScore(TableScore):
     def _families(self, tables: Tables, regression: Regression) -> Families:
         scratch = np.empty(MOST_ADDITIVE + 1, np.int64), np.empty((5, self.variables + 1))
         tables = tables._replace(data=self._index)
-        return Families(tables, regression, *self._layout, self.additive.padded(), *scratch, tables.work)
+        return Families(tables, regression, *self._layout, self.additive.padded(), self.treated, *scratch, tables.work)
 
     def _weigh_assignments(self, dag: Sequence[Sequence[int]]) -> None:
         prior = self._plain_prior

@@ -36,8 +36,9 @@ def _evidence(search: Search) -> Floats:
         for parent in parents:
             others = [i for i in parents if i != parent]
             direct[parent, child] = instruments.misfit(others, equation.fit(others, response).weights)[parent] ** 2 / 2
-        if child in search.overruled:
-            model[:, child] = np.where(system.matrix[:, child], model[:, child], 0)
+        # An arc that was turned down in spite of its likelihood, as when the experiments deny it, loses that.
+        most = 0 if child in search.overruled else climb.cost[child]
+        model[:, child] = np.where(system.matrix[:, child], model[:, child], np.minimum(model[:, child], most))
     for (a, b), gain in climb.turning.items():  # Where the reverse fits almost as well, the two share the evidence.
         if system.matrix[a, b] and not system.matrix[b, a]:
             model[b, a] = max(model[b, a], min(model[a, b], 2 * climb.cost[b] + gain))

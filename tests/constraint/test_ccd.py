@@ -94,12 +94,20 @@ def test_richardsons_example_from_the_oracle_and_from_cases():
     assert any("lie on a loop" in str(graph) for graph in found)
 
 
-@pytest.mark.parametrize("style", ["random", "fixed"])
+@pytest.mark.parametrize("style", ["random", "fixed", "soft"])
 @pytest.mark.parametrize(("back", "type"), [(0.5, "--"), (-0.5, "--"), (0, "->")])
 def test_experiments_tell_a_loop_of_two_from_an_arc(style, back, type):
     weights = np.array([[0, 0.8], [back, 0]])
     cases = (equilibria(np.random.default_rng(seed), weights, 2000, 2000, style) for seed in range(10))
     assert sum(cdmix.learn(data, method="ccd").edges == ((*names_for(2), type),) for data in cases) >= 8
+
+
+def test_paths_that_cancel_are_not_taken_for_a_loop():
+    diamond = np.zeros((4, 4))
+    diamond[[0, 0, 1, 2], [1, 2, 3, 3]] = 0.8, 0.8, 0.8, -0.8
+    for seed in range(5):
+        data = equilibria(np.random.default_rng(seed), diamond, 5000, 0, targets=[])
+        assert not cdmix.learn(data, method="ccd").details["dotted"]
 
 
 def test_causes_that_lead_round_in_a_ring_are_a_loop():

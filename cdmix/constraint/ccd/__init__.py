@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from cdmix.constraint.ancestry import cannot_cause, sole_target, treatments, with_unseen_causes
+from cdmix.constraint.ancestry import cannot_cause, treatments, with_unseen_causes
 from cdmix.constraint.ccd.marks import Ancestry, Finding
+from cdmix.constraint.ccd.shifts import Shifts
 from cdmix.constraint.ccd.steps import Supersets, around_loops, from_afar, supersets
 from cdmix.constraint.fci.experiments import invariances, responses
 from cdmix.constraint.fci.marks import TAIL
@@ -20,8 +21,6 @@ from cdmix.graphs.knowledge import Constraints
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
 from cdmix.runtime.progress import stage
-
-_MOVED_FAR = -200  # The log p-value of a move so plain that an effect a fifth of its size would show.
 
 
 def learn_ccd(data: Dataset, settings: Settings) -> Graph:
@@ -45,16 +44,19 @@ def ccd(test: IndependenceTest, settings: Settings) -> Graph:
         return [(a, b, causes) for a, b, causes in findings if causes or b not in untrusted]
 
     ancestry.offer(_known(skeleton, known), "knowledge")
-    effects = [*(claim[:2] for claim in responses(skeleton)), *arcs_from_assignment(skeleton, known)]
-    ancestry.offer(((x, y, True) for x, y in effects), "manipulations")
-    ancestry.offer(trusted(_from_invariance(skeleton)), "manipulations")
+    shifts = Shifts(skeleton)
+    # A knockdown still follows its causes, so they correlate with it as effects do. Only the effects shift.
+    effects = [pair for claim in responses(skeleton) if (pair := claim[:2]) not in shifts.unclear]
+    ancestry.offer(((x, y, True) for x, y in [*effects, *arcs_from_assignment(skeleton, known)]), "manipulations")
+    ancestry.offer(trusted(_from_invariance(skeleton, shifts)), "manipulations")
     doubtful = treatments(test, known)
     for a, b, c in sorted(
         separations.unshielded_colliders(), key=lambda triple: (separations.colliders[triple], triple)
     ):
         if a < c and b not in doubtful:
             ancestry.accept(trusted([(b, a, False), (b, c, False)]), "colliders")
-    ancestry.offer(trusted(one for one in _from_shifts(skeleton) if one[2] or one[:2] not in ancestry.causes), "shifts")
+    ancestry.offer(((x, y, True) for x, y in shifts.seen), "shifts")
+    ancestry.offer(trusted((x, y, False) for x, y in shifts.absent - ancestry.causes.keys()), "shifts")
     found: Supersets = {}
     if not untrusted:  # The remaining steps read much into an independence, which a cut arc can also bring about.
         ancestry.offer((one for one in from_afar(separations, ancestry) if one[0] not in doubtful), "colliders")
@@ -74,24 +76,16 @@ def _known(skeleton: Skeleton, known: Constraints) -> Iterator[Finding]:
     yield from ((a, b, False) for a, others in skeleton.adjacent.items() for b in others if cannot_cause(known, a, b))
 
 
-def _from_invariance(skeleton: Skeleton) -> Iterator[Finding]:
-    """FCI's findings, except that a cause may also be an effect."""
+def _from_invariance(skeleton: Skeleton, shifts: Shifts) -> Iterator[Finding]:
+    """FCI's findings, except that a cause may also be an effect. So x is denied no effect y that answers to it."""
     for claim in invariances(skeleton, skeleton.max_conditioning):
-        yield (claim.a, claim.b, True) if claim.at_a == TAIL else (claim.b, claim.a, False)
-
-
-def _from_shifts(skeleton: Skeleton) -> Iterator[Finding]:
-    """Within a loop nothing is invariant, so a shift is all that a knockout shows. A trial has a control of its own."""
-    test = skeleton.test
-    for indicator, context in enumerate(test.contexts, len(test.variables)):
-        if (x := sole_target(test, context)) is not None and test.variables[x] not in test.balanced:
-            neighbours, level = sorted(skeleton.adjacent[x]), math.log(skeleton.alpha / len(test.contexts))
-            own, *others = test.log_ps(indicator, [x, *neighbours]).tolist()
-            for y, log_p in zip(neighbours, others, strict=True):
-                if own <= level and log_p <= level:
-                    yield x, y, True
-                elif own <= _MOVED_FAR and log_p > math.log(skeleton.alpha):
-                    yield x, y, False
+        if claim.at_a == TAIL:
+            yield claim.a, claim.b, True
+            continue
+        x, y = claim.b, claim.a
+        follows = (x, y) not in shifts.unclear and skeleton.test.where_set(x).log_p(x, y) <= math.log(skeleton.alpha)
+        if not (follows or (x, y) in shifts.seen):
+            yield x, y, False
 
 
 def _result(separations: Separations, ancestry: Ancestry, found: Supersets) -> Graph:

@@ -12,6 +12,7 @@ from cdmix.independence.protocol import SepsetQuery
 Supersets = dict[Triple, tuple[int, ...]]  # For a collider a -> b <- c, a set with b in it that separates a from c.
 
 _MOST_WITNESSES = 30
+_PLAIN = 10  # The power of alpha that a p-value must reach, for its absence under another set to mean much.
 _MOST_ADDED = 3  # To a separating set, unless the caller says.
 
 
@@ -33,7 +34,7 @@ def from_afar(separations: Separations, ancestry: Ancestry) -> Iterator[Finding]
     usable = [(a, x, y, given) for a, x, y, given in sets if given is not None and x not in given]
     reaching = test.search([SepsetQuery(a, x, forced=given) for a, x, _, given in usable])
     opened = test.search([SepsetQuery(a, y, forced=(*given, x)) for a, x, y, given in usable])
-    level = math.log(skeleton.alpha / max(len(usable), 1))
+    level = _PLAIN * math.log(skeleton.alpha) - math.log(max(len(usable), 1))
     for (_, x, y, _), first, second in zip(usable, reaching, opened, strict=True):
         if first.log_p <= level and second.log_p <= level:
             yield x, y, False
@@ -51,9 +52,14 @@ def supersets(separations: Separations, ancestry: Ancestry) -> Supersets:
         partners = {c for b in adjacent[a] for c in adjacent[b] if c != a and ancestry.is_collider(a, b, c)}
         return sorted(adjacent[a] | partners)
 
+    def may_loop(a: int, b: int, c: int) -> bool:
+        """One end must reach b through a common child that is on a loop with b. Paths that cancel need no such child."""
+        children = adjacent[b] & (adjacent[a] | adjacent[c])
+        return any(False not in (ancestry.causes.get((b, d)), ancestry.causes.get((d, b))) for d in children)
+
     triples, queries = [], []
     for (a, b, c), log_p in sorted(separations.colliders.items()):
-        if a < c and ancestry.is_collider(a, b, c) and log_p <= 4 * math.log(skeleton.alpha):
+        if a < c and ancestry.is_collider(a, b, c) and log_p <= _PLAIN * math.log(skeleton.alpha) and may_loop(a, b, c):
             forced = (*(separations.sets[a, c] or ()), b)
             largest = min(_MOST_ADDED, skeleton.largest_from(b)) if limit is None else limit - len(forced)
             if largest > 0:

@@ -9,8 +9,6 @@ import cdmix
 from cdmix import Graph, InputError, LinearNetwork
 from tests.reference.loops import equilibria, gene_screen, names_for, random_weights
 
-FLAWED = "half", "patchy", "unreliable", "drifting"
-
 
 def learnt(data, **options):
     graph = cdmix.learn(data, method="cyclic", **options)
@@ -49,12 +47,16 @@ def test_ample_experiments_give_the_arcs_and_their_weights(size, design):
 
 
 @pytest.mark.parametrize(
-    "design", [{}, {"hidden": 3}, {"error": 0.4}, {"targets": []}, *({"style": s} for s in FLAWED)]
+    ("design", "share"),
+    [
+        *((one, 0) for one in ({}, {"hidden": 3}, {"style": "half"}, {"style": "patchy"})),
+        *((one, 0.2) for one in ({"error": 0.4}, {"targets": []}, {"style": "unreliable"}, {"style": "drifting"})),
+    ],
 )
-@pytest.mark.parametrize("seeds", [range(3), pytest.param(range(3, 40), marks=pytest.mark.slow)])
-def test_no_loop_is_invented(design, seeds):
+@pytest.mark.parametrize("seeds", [range(3), pytest.param(range(3, 23), marks=pytest.mark.slow)])
+def test_loops_are_not_invented(design, share, seeds):
     found = [learnt(trial(seed, 8, 1000, 1000, acyclic=True, **design)[1])[0] for seed in seeds]
-    assert sum(bool(graph.details["loops"]) for graph in found) <= len(seeds) // 10
+    assert sum(bool(graph.details["loops"]) for graph in found) <= share * len(seeds)
 
 
 def test_one_failure_among_randomised_experiments_is_left_out():

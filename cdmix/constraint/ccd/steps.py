@@ -12,7 +12,7 @@ from cdmix.independence.protocol import SepsetQuery
 Supersets = dict[Triple, tuple[int, ...]]  # For a collider a -> b <- c, a set with b in it that separates a from c.
 
 _MOST_WITNESSES = 30
-_PLAIN = 10  # The power of alpha that a p-value must reach, for its absence under another set to mean much.
+_PLAIN = 6  # The power of alpha that a p-value must reach, for its absence under another set to mean much.
 _MOST_ADDED = 3  # To a separating set, unless the caller says.
 
 
@@ -53,7 +53,7 @@ def supersets(separations: Separations, ancestry: Ancestry) -> Supersets:
         return sorted(adjacent[a] | partners)
 
     def may_loop(a: int, b: int, c: int) -> bool:
-        """One end must reach b through a common child that is on a loop with b. Paths that cancel need no such child."""
+        """One end must reach b through a common child on a loop with b. Paths that merely cancel need none."""
         children = adjacent[b] & (adjacent[a] | adjacent[c])
         return any(False not in (ancestry.causes.get((b, d)), ancestry.causes.get((d, b))) for d in children)
 

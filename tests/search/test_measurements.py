@@ -154,10 +154,10 @@ def test_rare_states_that_meet_by_chance_are_not_joined():
     assert len(cdmix.learn(measured(columns)).edges) <= 1
 
 
-def random_network(size, rng):
+def random_network(size, rng, degree=5):
     names = [f"v{i:02}" for i in rng.permutation(size)]
     slopes = {
-        child: {p: rng.uniform(0.4, 1) * rng.choice([-1, 1]) for p in names[:i] if rng.random() < 5 / size}
+        child: {p: rng.uniform(0.4, 1) * rng.choice([-1, 1]) for p in names[:i] if rng.random() < degree / size}
         for i, child in enumerate(names)
     }
     return slopes, names, cdmix.Graph.of("dag", names, [(p, child) for child in slopes for p in slopes[child]])
@@ -226,3 +226,30 @@ def test_signs_reach_files_and_drawings_where_they_have_a_meaning(tmp_path):
         cdmix.write_graph(graph, tmp_path / name)
     assert cdmix.read_graph(tmp_path / "g.json").signs == graph.signs
     assert (tmp_path / "g.dot").read_text().count("(-)") == 1
+
+
+@pytest.mark.parametrize("mixed", [False, True])
+def test_mmhc_finds_a_sparse_network(mixed):
+    rng = np.random.default_rng(0)
+    slopes = {"c": {"a": 0.8, "b": -0.6}, "d": {"c": 0.7}, "e": {"d": 0.7}}
+    columns = sample_linear(slopes, "abcde", 2000, rng, changes={"a": lambda x: x > 0} if mixed else None)
+    assert edges(cdmix.learn(measured(columns), method="mmhc")) == ["a -> c", "b -> c", "c -> d", "d -> e"]
+
+
+def test_mcmc_agrees_with_the_exact_posterior_on_mixed_cases_with_an_experiment():
+    rng, regime = np.random.default_rng(0), np.arange(120) % 2
+    changes = {"a": lambda x: x > 0, "b": lambda x: x + regime}
+    columns = sample_linear(CHAIN | {"d": {"b": 0.3, "c": 0.3}}, "abcde", 120, rng, changes=changes)
+    data = measured(columns, regimes=[(), ("b",)], regime=regime)
+    exact, sampled = (cdmix.posterior(data, method=method).arcs.to_numpy() for method in ("exact", "mcmc"))
+    assert ((exact > 0.1) & (exact < 0.9)).any()
+    assert sampled == pytest.approx(exact, abs=0.04)
+
+
+@pytest.mark.slow
+def test_mcmc_finds_the_peak_of_a_dense_network():
+    rng = np.random.default_rng(0)
+    slopes, names, truth = random_network(35, rng, degree=8)
+    found = cdmix.posterior(measured(sample_linear(slopes, names, 1000, rng)), method="mcmc").arcs
+    joined = (found + found.T > 0.5).stack()
+    assert len({frozenset(pair) for pair in joined.index[joined]} ^ {frozenset(e[:2]) for e in truth.edges}) <= 3

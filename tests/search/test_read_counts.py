@@ -64,3 +64,9 @@ def test_other_variables_keep_their_edges_and_are_not_taken_for_reads():
     data = cdmix.read(frame)
     assert working_scale(data).counts == set(GENES[:16])
     assert {pair for pair in pairs(cdmix.learn(data)) if not pair <= set(GENES)} == {frozenset(("age", "weight"))}
+
+
+def test_inspect_shows_only_the_first_of_many_genes():
+    found = cdmix.inspect(screen(np.random.default_rng(0), {}, [f"g{i:03}" for i in range(130)], 300, means=(2, 3)))
+    assert "And 30 more rows." in str(found)
+    assert len(found.to_json()["variables"]) == 130

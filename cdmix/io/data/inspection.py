@@ -22,6 +22,7 @@ Distribution = dict[str, int]
 Summary = dict[str, float]  # Of a continuous variable: its cases, mean, standard deviation, least and greatest.
 MOST_STATES_SHOWN = 8
 MOST_PATTERNS = 10
+MOST_ROWS_SHOWN = 100
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,6 +60,14 @@ class Inspection(Result):
         }
 
     def _parts(self) -> Iterator[Part]:
+        for part in self._whole_parts():
+            if isinstance(part, Listing) and (more := len(part.rows) - MOST_ROWS_SHOWN) > 0:
+                footer = f"And {counted(more, 'more row')}. The JSON has them all."
+                yield part._replace(rows=part.rows[:MOST_ROWS_SHOWN], footer=footer)
+            else:
+                yield part
+
+    def _whole_parts(self) -> Iterator[Part]:
         if self.variables:
             left_out = f" {self.left_out:,} more have gaps and are left out." if self.left_out else ""
             yield f"{counted(self.cases, 'case')} of {counted(len(self.variables), 'variable')}.{left_out}"

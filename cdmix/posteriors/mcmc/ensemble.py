@@ -15,6 +15,7 @@ from cdmix.runtime.threads import in_threads
 from cdmix.scores.local_score import LocalScore
 
 _STUDIED = 50  # The graphs of each chain that a lesson is drawn from.
+_USUAL_SHORTFALL = 1  # For each variable, about how far a sampled graph's weight lies below the best.
 
 
 class Ensemble:
@@ -38,6 +39,19 @@ class Ensemble:
 
     def _list(self, child: int, lane: int) -> Families:
         return plausible_families(self.scorers[lane], self.target, child, self.effort)
+
+    def rescue(self, dag: list[list[int]], weights: Floats) -> None:
+        """Move to a good DAG, whose families have these weights, each chain that has stuck far below it.
+
+        Annealing seldom finds the peak of a dense network of measurements. The other chains stay, as a check on it.
+        """
+        arcs = np.zeros_like(self.target.required)
+        for child, parents in enumerate(dag):
+            arcs[child, parents] = True
+        good = Chain.of(self.target._replace(required=arcs), weights, np.random.SeedSequence(0))
+        for number, chain in enumerate(self.chains):
+            if chain.weight.sum() < weights.sum() - _USUAL_SHORTFALL * self.variables:
+                self.chains[number] = Chain(*map(np.copy, good))._replace(random=chain.random)
 
     def run(self, powers: Floats, progress: Progress) -> Record:
         """Make a sweep at each power of the posterior. The result's arrays are [chain, graph, child]."""

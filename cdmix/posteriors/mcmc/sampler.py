@@ -29,6 +29,8 @@ def sample_graphs(score: LocalScore, settings: Settings, effort: str = "normal")
     # At the first power the data count for less than one case, so each chain starts from a random graph of its own.
     annealing = np.append(np.geomspace(1 / (score.cases + 2), 1, plan.sweeps // 5), np.ones(plan.sweeps // 10))
     chains.learn(chains.run(annealing, stage(progress, 0.1, 0.15)))
+    if score.start is not None:
+        chains.rescue(score.start, np.array(score.families(score.start)))
     chains.learn(chains.run(np.ones(plan.sweeps // 8), stage(progress, 0.15, 0.175)))
     record = chains.run(np.ones(plan.sweeps // 8), stage(progress, 0.175, 0.2))
     for number in range(plan.rounds):

@@ -24,11 +24,16 @@ def effects_of_setting(test: IndependenceTest, x: int, related: Sequence[int], a
     log_ps = view.log_ps(x, related)
     found = log_ps <= math.log(alpha)
     if found.any() and test.model != "paper" and len(view.regimes) < len(test.regimes):
-        found &= _not_left_by_failures(test, x, related, log_ps, alpha)
+        shifted = _shifted(test, x, [x, *related], alpha)
+        found &= _not_left_by_failures(test, x, related, log_ps, shifted[1:], alpha)
+        if shifted[0] and test.variables[x] not in test.balanced:
+            found &= shifted[1:]  # A knockdown may follow its causes as closely as ever, but only its effects move too.
     return {y: log_p for y, log_p, caused in zip(related, log_ps.tolist(), found, strict=True) if caused}
 
 
-def _not_left_by_failures(test: IndependenceTest, x: int, ys: Sequence[int], log_ps: Floats, alpha: float) -> Mask:
+def _not_left_by_failures(
+    test: IndependenceTest, x: int, ys: Sequence[int], log_ps: Floats, shifted: Mask, alpha: float
+) -> Mask:
     inside, outside = test.where_set(x), test.where_set(x, False)
     names = [test.variables[y] for y in ys]
     ratio = _cases_leaving(inside, names) / np.maximum(_cases_leaving(outside, names), 1)
@@ -42,7 +47,7 @@ def _not_left_by_failures(test: IndependenceTest, x: int, ys: Sequence[int], log
     if not doubtful.any():
         return effects
     # Two more signs of an effect: y shifts, as a cause would not, and its dependence is as strong as ever.
-    weakened, shifted = np.where(doubtful, (usual - seen) / error, -math.inf), _shifted(test, x, ys, alpha)
+    weakened = np.where(doubtful, (usual - seen) / error, -math.inf)
     if test.variables[x] not in test.balanced:
         return effects | (shifted & (weakened <= _CLEAR))
     # Equal arms speak for a trial, so either sign will do, unless another variable shows plainly that it can fail.

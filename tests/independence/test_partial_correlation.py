@@ -109,6 +109,20 @@ def test_a_soft_knockdown_reverses_no_arc(method):
         assert not found & {"G -> TF", "H -> G"}
 
 
+@pytest.mark.parametrize("method", ["pc", "fci", "lcd"])
+@pytest.mark.parametrize(("shift", "cases"), [(-0.7, 300), (-2, 1500)])
+def test_a_knockdown_that_only_lowers_its_target_reverses_no_arc(method, shift, cases):
+    found = []
+    for seed in range(20):
+        lowered = np.arange(2000 + cases) >= 2000
+        a, b, c = np.random.default_rng(seed).normal(size=(3, len(lowered)))
+        b += 0.8 * a + shift * lowered
+        frame = pd.DataFrame({"A": a, "B": b, "C": c + 0.8 * b, "manipulated": np.where(lowered, "B", "")})
+        found += edges(frame, method)
+    assert found.count("B -> C") == 20
+    assert found.count("B -> A") <= 1
+
+
 @pytest.mark.parametrize("method", ["mmpc", "hiton-pc", "mmmb", "hiton-mb", "hiton"])
 @pytest.mark.parametrize("discrete", [False, True])
 def test_the_local_methods_take_measurements(method, discrete):

@@ -45,8 +45,7 @@ def ccd(test: IndependenceTest, settings: Settings) -> Graph:
 
     ancestry.offer(_known(skeleton, known), "knowledge")
     shifts = Shifts(skeleton)
-    # A knockdown still follows its causes, so they correlate with it as effects do. Only the effects shift.
-    effects = [pair for claim in responses(skeleton) if (pair := claim[:2]) not in shifts.unclear]
+    effects = [claim[:2] for claim in responses(skeleton)]
     ancestry.offer(((x, y, True) for x, y in [*effects, *arcs_from_assignment(skeleton, known)]), "manipulations")
     ancestry.offer(trusted(_from_invariance(skeleton, shifts)), "manipulations")
     doubtful = treatments(test, known)

@@ -19,7 +19,7 @@ from cdmix.data.shifts import shift_notes
 from cdmix.feedback.mutual import mutual_notes
 from cdmix.graphs.equivalence import untested_notes
 from cdmix.graphs.knowledge import Constraints, Knowledge
-from cdmix.graphs.sample import Estimate, GraphSample
+from cdmix.graphs.sample import GraphSample, Probabilities
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.posteriors.exact.average import DRAWS, exact_average, path_estimate
@@ -110,12 +110,12 @@ def complete_posterior(data: Dataset, method: str, settings: Settings, known: Kn
     score = local_score(data, replace(settings, progress=stage(settings.progress, 0, 0)))
     if method == "exact":
         exact_arcs, graphs = exact_average(score, settings, DRAWS // sharing)
-        arcs, paths = Estimate(exact_arcs, np.zeros_like(exact_arcs)), path_estimate(exact_arcs, graphs)
+        arcs, paths = Probabilities(exact_arcs, np.zeros_like(exact_arcs)), path_estimate(exact_arcs, graphs)
     else:
         from cdmix.posteriors.mcmc import sample_graphs
 
         graphs = sample_graphs(score, settings, "normal" if sharing < _SHARING_FOR_LOW_EFFORT else "low")
-        arcs, paths = Estimate(graphs.arcs, graphs.arc_errors), Estimate(graphs.paths, graphs.path_errors)
+        arcs, paths = Probabilities(graphs.arcs, graphs.arc_errors), Probabilities(graphs.paths, graphs.path_errors)
     shifts = named_shifts(data, score.shifts(_nearest_dag(graphs, arcs)))
     notes = (
         *graphs.notes,
@@ -151,11 +151,11 @@ def _ess_values(ess: Any) -> list[float]:
     return list(dict.fromkeys(float(value or 1) for value in values))
 
 
-def _nearest_dag(graphs: GraphSample, arcs: Estimate) -> list[list[int]]:
+def _nearest_dag(graphs: GraphSample, arcs: Probabilities) -> list[list[int]]:
     """Each variable's parents in the DAG that is nearest to the arcs' probabilities, of about a hundred sampled."""
     candidates = range(0, len(graphs), max(1, len(graphs) // 100))
     nearest = max(candidates, key=lambda dag: (arcs.probability[graphs.adjacency(dag)] - 0.5).sum().round(6))
-    return [np.flatnonzero(column).tolist() for column in graphs.adjacency(nearest).T]
+    return graphs.parent_lists(nearest)
 
 
 def _constant_notes(data: Dataset, constraints: Constraints) -> list[str]:

@@ -10,7 +10,7 @@ from cdmix.api.posterior_result import Posterior
 from cdmix.completion.samples import sample_notes
 from cdmix.completion.voting import most_typical
 from cdmix.data.dataset import Dataset
-from cdmix.graphs.sample import Estimate, GraphSample
+from cdmix.graphs.sample import GraphSample, Probabilities
 
 
 def mean_posterior(data: Dataset, parts: Sequence[Posterior]) -> Posterior:
@@ -35,6 +35,6 @@ def mean_posterior(data: Dataset, parts: Sequence[Posterior]) -> Posterior:
     )
 
 
-def _mean(estimates: Sequence[Estimate]) -> Estimate:
+def _mean(estimates: Sequence[Probabilities]) -> Probabilities:
     values = np.array([estimate.probability for estimate in estimates])
-    return Estimate(values.mean(axis=0), values.std(axis=0, ddof=1) / len(values) ** 0.5)
+    return Probabilities(values.mean(axis=0), values.std(axis=0, ddof=1) / len(values) ** 0.5)

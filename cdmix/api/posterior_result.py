@@ -17,7 +17,7 @@ from cdmix.graphs import drawing
 from cdmix.graphs.consensus import TIE, consensus_edges
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Knowledge
-from cdmix.graphs.sample import Estimate, GraphSample
+from cdmix.graphs.sample import GraphSample, Probabilities
 from cdmix.io.graphs import write_graph
 from cdmix.render.posterior_text import indirect_causes, probable_arcs
 from cdmix.runtime.arrays import Floats, Mask
@@ -71,8 +71,8 @@ class Posterior(Result):
     ess: float
     structure_prior: str
     graphs: GraphSample
-    arc_estimate: Estimate
-    path_estimate: Estimate
+    arc_estimate: Probabilities
+    path_estimate: Probabilities
     notes: tuple[str, ...] = ()
     alternatives: tuple["Posterior", ...] = ()
     found_shifts: tuple[Shift, ...] = ()

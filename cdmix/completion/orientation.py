@@ -23,12 +23,8 @@ def measured_class(dag: Graph, targets: Sequence[Collection[str]], constraints: 
     found = equivalence_class(dag, targets, constraints)
     place = {name: i for i, name in enumerate(causal_order(dag.parents()))}
     pairs = (sorted(pair, key=place.__getitem__) for pair in never_together(data) if frozenset(pair) not in joined)
-    if not (unknown := [Edge(a, b) for a, b in pairs if _may_join(data.index[a], data.index[b], constraints)]):
+    if not (unknown := [Edge(a, b) for a, b in pairs if constraints.may_join(data.index[a], data.index[b])]):
         return found
     sure = set(equivalence_class(replace(dag, edges=(*dag.edges, *unknown)), targets, constraints).edges)
     edges = (edge if edge in sure else Edge.marked(edge.source, edge.target, "-", "-") for edge in found.edges)
     return replace(found, edges=tuple(sorted(edges)))
-
-
-def _may_join(a: int, b: int, constraints: Constraints) -> bool:
-    return constraints.allows(a, b) or constraints.allows(b, a)

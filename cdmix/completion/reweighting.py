@@ -76,8 +76,7 @@ def arc_costs(data: Dataset, effects: Floats, dag: list[list[int]]) -> ArcCosts:
 
     Selection can add edges to the sample's own graph, `dag`, but it hardly removes any.
     """
-    freedom = np.array([max(len(data.states.get(name, ())) - 1, 1) for name in data.variables])
-    charge = np.outer(freedom, freedom) / 2 * math.log(data.cases + 1) + math.log(len(freedom))
+    charge = np.outer(data.freedom, data.freedom) / 2 * math.log(data.cases + 1) + math.log(len(data.variables))
     unseen = np.full_like(effects, _UNSEEN)
     for child, parents in enumerate(dag):
         unseen[child, parents] = unseen[parents, child] = 1

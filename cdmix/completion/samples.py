@@ -17,6 +17,7 @@ from cdmix.completion.weight_classes import CLASS, with_classes, without_classes
 from cdmix.constraint.settings import Fillings, Settings
 from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import never_together, never_together_notes
+from cdmix.data.intents import without_stray_intents
 from cdmix.data.selection import ArcCosts, Selection
 from cdmix.graphs.knowledge import Constraints, Knowledge
 from cdmix.runtime.arrays import Floats
@@ -97,7 +98,7 @@ def with_arms_filled(data: Dataset, x: str, y: str, known: Knowledge, seed: int)
 
 def filling_constraints(data: Dataset, known: Knowledge) -> Constraints:
     """To the network that fills gaps, an intent whose variable is left out is one more variable."""
-    return known.constraints(data.changed(intents={m: x for m, x in data.intents.items() if x in data.index}))
+    return known.constraints(without_stray_intents(data))
 
 
 def with_settings(samples: Iterator[Dataset], settings: Settings, count: int) -> Iterator[tuple[Dataset, Settings]]:

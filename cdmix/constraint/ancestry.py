@@ -8,6 +8,7 @@ import numpy as np
 from cdmix.graphs.knowledge import NO_TIER, Constraints
 from cdmix.independence.design import Context
 from cdmix.independence.protocol import IndependenceTest
+from cdmix.runtime.names import listed
 
 
 def no_constraints(test: IndependenceTest) -> Constraints:
@@ -56,3 +57,13 @@ def with_unseen_causes(test: IndependenceTest, alpha: float) -> set[int]:
     answers = [test.where_set(target).log_ps(target, others) for target in targets]
     answers += [test.log_ps(len(nodes) + k, others) for k in range(len(test.contexts))]
     return set(targets).union(*(others[~(log_ps > math.log(alpha))].tolist() for log_ps in answers))
+
+
+def refusal_notes(claims: Iterable[str]) -> list[str]:
+    named = listed(dict.fromkeys(claims))
+    return [f"Some findings conflict with others or with the knowledge, and were not used: {named}."] * bool(named)
+
+
+def unobserved_notes(test: IndependenceTest) -> list[str]:
+    note = "No case was purely observed, so edges may be missing, and fewer ends can be marked."
+    return [note] * (frozenset() not in test.regimes)

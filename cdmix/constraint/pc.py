@@ -55,7 +55,7 @@ def _skeleton(test: IndependenceTest, settings: Settings) -> Skeleton:
     restricted = known.forbidden or known.intents or known.tier.max() > 0
 
     def excludes(x: int, y: int) -> bool:
-        return not (known.allows(x, y) or known.allows(y, x))
+        return not known.may_join(x, y)
 
     def separators(member: int, node: int) -> bool:
         # An intent lies between no two variables. Where all comply, holding it fixed would hide its target's effects.

@@ -63,7 +63,7 @@ def copy_notes(test: IndependenceTest) -> list[str]:
 def certain_edges(test: IndependenceTest, alpha: float, known: Constraints) -> list[tuple[int, int]]:
     """The required arcs, each copy's edge, and the edge from a variable that every case set to its only effect."""
     found = [*test.copies.items(), *([] if test.model == "paper" else _only_effects(test, alpha))]
-    return [*known.required, *((a, b) for a, b in found if known.allows(a, b) or known.allows(b, a))]
+    return [*known.required, *((a, b) for a, b in found if known.may_join(a, b))]
 
 
 def _only_effects(test: IndependenceTest, alpha: float) -> list[tuple[int, int]]:

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from cdmix.constraint.ancestry import nodes_named
 from cdmix.data.shifts import Shift
 from cdmix.independence.protocol import IndependenceTest, SepsetQuery
 from cdmix.runtime.arrays import Ints
@@ -28,7 +29,7 @@ def find_shifts(
     neighbours = adjacent.__getitem__ if adjacent else cache(lambda y: _predictors(test, y, nodes, alpha))
     queries = []
     for k in large:
-        targets = sorted(test.index[name] for name in comparisons[k].targets & test.index.keys())
+        targets = nodes_named(test, comparisons[k].targets)
         log_ps = test.log_ps(len(nodes) + k, nodes)
         differing = np.flatnonzero(log_ps <= math.log(alpha))
         for y in np.setdiff1d(nodes[log_ps <= math.log(alpha / (len(nodes) * len(large)))], targets).tolist():

@@ -17,7 +17,7 @@ from cdmix.constraint.preparation import copy_notes
 from cdmix.independence.protocol import MOST_GIVEN, IndependenceTest, SepsetQuery
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed
-from cdmix.runtime.progress import Progress, no_progress, stage
+from cdmix.runtime.progress import Progress, halving_stage, no_progress, stage
 
 Pair = tuple[int, int]  # The lower node comes first.
 
@@ -122,7 +122,7 @@ def find_skeleton(
     """
     log_alpha, kept = math.log(alpha), {(min(pair), max(pair)) for pair in required}
     skeleton = Skeleton(test, alpha, max_conditioning, {})
-    associated = test.associated_pairs(alpha, _stage(progress, 0))
+    associated = test.associated_pairs(alpha, halving_stage(progress, 0))
     if len(associated.x) > MOST_ASSOCIATED:
         raise InputError(
             f"{len(associated.x):,} pairs of variables are associated, or have too few cases to test, which is over "
@@ -162,7 +162,7 @@ def find_skeleton(
         else:
             sides = [[pools[x], pools[y]] for x, y in undecided]
         queries = [SepsetQuery(x, y, a, b, (), size, size) for (x, y), (a, b) in zip(undecided, sides, strict=True)]
-        answers = test.search(queries, alpha, first=True, progress=_stage(progress, size))
+        answers = test.search(queries, alpha, first=True, progress=halving_stage(progress, size))
         # A neighbour with too many states to test against is tried on its own, but would swamp any larger set.
         dropped = never_tested.copy() if size == 1 else []
         for (x, y), found in zip(undecided, answers, strict=True):
@@ -195,8 +195,3 @@ def _without(neighbours: Pools, pairs: list[Pair]) -> Pools:
     for node, gone in _partners(pairs).items():
         left[node] = [other for other in neighbours[node] if other not in gone]
     return left
-
-
-def _stage(progress: Progress, size: int) -> Progress:
-    """How many sizes there will be is not known, so each takes half of what is left of the bar."""
-    return stage(progress, 1 - 0.5**size, 1 - 0.5 ** (size + 1))

@@ -132,6 +132,22 @@ class Dataset:
         return dict(zip(self.regimes, counts.tolist(), strict=True))
 
     @cached_property
+    def regime_batches(self) -> Ints:
+        """Each regime's batch, as its place among the sorted names."""
+        return frozen(np.unique([regime.batch for regime in self.regimes], return_inverse=True)[1])
+
+    @cached_property
+    def controls(self) -> dict[str, int]:
+        """The place of the largest observed regime in each batch that has one."""
+        by_size = sorted(enumerate(self.regimes), key=lambda item: self.regime_cases[item[1]])
+        return {regime.batch: place for place, regime in by_size if regime.observed}
+
+    @cached_property
+    def freedom(self) -> Ints:
+        """Each variable's degrees of freedom: one less than its states, and at least 1."""
+        return frozen(np.array([max(len(self.states.get(name, ())) - 1, 1) for name in self.variables]))
+
+    @cached_property
     def targets(self) -> tuple[tuple[str, ...], ...]:
         """The distinct sets of these variables that some case manipulated. The empty set stands for observed cases."""
         found = (regime.targets.intersection(self.index) for regime, cases in self.regime_cases.items() if cases)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cdmix.data.dataset import Dataset
-from cdmix.runtime.arrays import Ints, Mask
+from cdmix.runtime.arrays import Ints, Mask, distinct_rows
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed
 
@@ -18,8 +18,7 @@ def gap_patterns(data: Dataset, most: int) -> list[tuple[list[str], int]]:
     if not data.gaps:
         return []
     blank = np.array(list(data.gaps.values())).T
-    packed = np.ascontiguousarray(np.packbits(blank, axis=1))
-    _, first, place = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
+    first, place = distinct_rows(np.packbits(blank, axis=1))
     cases, names = np.bincount(place, data.weights), np.array(list(data.gaps))
     return [(names[blank[first[i]]].tolist(), int(cases[i])) for i in np.argsort(-cases, kind="stable")[:most]]
 

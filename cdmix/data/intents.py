@@ -1,4 +1,4 @@
-"""Whether an intent decided the variable that it was meant to set (section 2.3)."""
+"""Intents: the rows in which they were assigned, and whether they decided their variables (section 2.3)."""
 
 import numpy as np
 
@@ -21,3 +21,20 @@ def imperfect_intent(data: Dataset, target: str) -> str | None:
         if (usual[assigned] != taken).any():
             return intent
     return None
+
+
+def with_intents_targeted(data: Dataset, unless_always: bool = False) -> Dataset:
+    """The cases that were assigned to an arm, as an experiment on the intent. They may differ from the others.
+
+    `unless_always` passes over an intent that every case was assigned by, since it sets no cases apart.
+    """
+    assigned = ((intent, data.intended(intent)) for intent in data.intents)
+    trials = [(intent, rows) for intent, rows in assigned if not (unless_always and rows.all())]
+    regimes, regime = data.regimes_with(trials)
+    return data.changed(regimes=regimes, regime=regime) if trials else data
+
+
+def without_stray_intents(data: Dataset) -> Dataset:
+    """An intent whose variable is left out becomes an ordinary variable."""
+    intents = {intent: meant for intent, meant in data.intents.items() if meant in data.index}
+    return data if intents == data.intents else data.changed(intents=intents)

@@ -76,8 +76,7 @@ def _with_weak_arcs(data: Dataset, dags: Dags, question: Question) -> GraphSampl
         added[:, cause] |= is_earlier
         if data.continuous:
             added |= unpack(graphs.parents[:, cause], size) & is_earlier[:, None]
-    terms = np.array([len(data.states.get(name, "12")) - 1 for name in data.variables])
-    has_room = terms * terms[target] * _CASES_FOR_A_TERM <= data.cases
+    has_room = data.freedom * data.freedom[target] * _CASES_FOR_A_TERM <= data.cases
     added &= has_room & dags.knowledge.constraints(data).allowed_matrix()[:, target]
     parents = graphs.parents.copy()
     for parent in np.flatnonzero(added.any(axis=0)).tolist():

@@ -21,9 +21,7 @@ class Climb:
 
     def __init__(self, system: System, known: Constraints) -> None:
         self.system, size = system, len(system.parents)
-        self.allowed, self.required = known.allowed_matrix(), np.zeros((size, size), bool)
-        for arc in known.required:
-            self.required[arc] = True
+        self.allowed, self.required = known.allowed_matrix(), known.required_matrix()
         for child, equation in enumerate(system.equations):
             self.allowed[:, child] &= equation.varies & equation.varies[child]
         cases = np.array([equation.cases for equation in system.equations])

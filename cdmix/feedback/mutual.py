@@ -40,9 +40,8 @@ def mutual_effects(data: Dataset) -> list[tuple[str, str]]:
         return []
     order = np.argsort(data.regime, kind="stable")
     rows = np.split(order, np.searchsorted(data.regime[order], np.arange(1, len(sizes))))
-    observed = {data.regimes[r].batch: r for r in sorted(usable, key=sizes.__getitem__) if data.regimes[r].observed}
     features = _Features(data, names)
-    controls = {batch: features.of(rows[r]) for batch, r in observed.items()}
+    controls = {batch: features.of(rows[r]) for batch, r in data.controls.items() if sizes[r] >= _FEWEST_CASES}
     (evidence, if_cut), any_cut = np.zeros((2, len(names), len(names))), False
     for r, target in targets.items():
         if target in data.index and len(own := np.flatnonzero(features.owner == (x := names.index(target)))):

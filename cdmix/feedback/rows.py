@@ -42,7 +42,7 @@ class Rows:
         if not data.cases:
             raise InputError("there are no cases to fit weights to. Add some.")
         order, count = np.argsort(data.regime, kind="stable"), len(data.regimes)
-        regime, weights = data.regime[order], np.ones(data.rows) if data.weights is None else data.weights[order]
+        regime, weights = data.regime[order], data.row_cases[order]
         sizes, roots = np.bincount(regime, weights, count), np.sqrt(weights)
         values, spread = np.zeros((len(data.variables), data.rows + count)), np.ones(len(data.variables))
         centre = np.zeros(len(data.variables))
@@ -57,7 +57,7 @@ class Rows:
             spread[i] = largest * np.sqrt(np.average((column / largest) ** 2, weights=weights))
             means[i] = np.bincount(regime, weights * column / spread[i], count) / np.maximum(sizes, 1)
             within[i] = roots * (column / spread[i] - means[i, regime])
-        batch = np.unique([one.batch for one in data.regimes], return_inverse=True)[1]
+        batch = data.regime_batches
         soft, apart = keep_sound(data, np.split(within, np.searchsorted(regime, np.arange(1, count)), axis=1), means)
         counted = np.where(apart, 0, sizes / (1 + drift * sizes))
         centre += spread * (means @ counted) / max(counted.sum(), 1)

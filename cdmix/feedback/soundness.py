@@ -28,7 +28,7 @@ def keep_sound(data: Dataset, within: list[Floats], means: Floats) -> tuple[Mask
 
     The soft ones keep only their means, and those apart only their slopes. A failure is both.
     """
-    sizes, controls = list(data.regime_cases.values()), _controls(data)
+    sizes, controls = list(data.regime_cases.values()), data.controls
     usual = {r: _Cases(within[r], sizes[r], _MOST_CONTROLS) for r in controls.values() if sizes[r] >= _FEWEST_TO_CHECK}
     (soft, apart), checked = np.zeros((2, len(sizes)), bool), {}
     for r, regime in enumerate(data.regimes):
@@ -49,13 +49,6 @@ def keep_sound(data: Dataset, within: list[Floats], means: Floats) -> tuple[Mask
         elif len(moved := one.varied[one.moved]):  # It may be a knockdown, though nothing shows that.
             within[r] -= (within[r] @ np.linalg.pinv(within[r][moved])) @ within[r][moved]
     return soft, apart
-
-
-def _controls(data: Dataset) -> dict[str, int]:
-    """The largest observed regime of each batch."""
-    sizes = list(data.regime_cases.values())
-    observed = sorted((r for r, regime in enumerate(data.regimes) if regime.observed), key=sizes.__getitem__)
-    return {data.regimes[r].batch: r for r in observed}
 
 
 class _Cases:

@@ -42,6 +42,23 @@ class Constraints:
             or ((child in self.parentless or parent in self.childless) and (parent, child) not in self.required)
         )
 
+    def may_join(self, a: int, b: int) -> bool:
+        return self.allows(a, b) or self.allows(b, a)
+
+    def required_parents(self) -> list[list[int]]:
+        """The DAG of the required arcs alone, as each variable's parents."""
+        parents: list[list[int]] = [[] for _ in self.tier]
+        for parent, child in self.required:
+            parents[child].append(parent)
+        return parents
+
+    def required_matrix(self) -> NDArray[np.bool_]:
+        """By [parent, child], in a new array."""
+        required = np.zeros((len(self.tier),) * 2, dtype=bool)
+        for arc in self.required:
+            required[arc] = True
+        return required
+
     def allowed_matrix(self) -> NDArray[np.bool_]:
         """`allows` for every [parent, child], in a new array."""
         allowed: NDArray[np.bool_] = self.tier[:, None] <= np.where(self.tier == NO_TIER, self.tier.max(), self.tier)

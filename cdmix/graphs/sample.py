@@ -13,7 +13,7 @@ from cdmix.runtime.arrays import Floats, Mask, Words
 LARGEST_ERROR = 0.025  # Chains vouch for an entry if its standard error is no more than this.
 
 
-class Estimate(NamedTuple):
+class Probabilities(NamedTuple):
     probability: Floats
     error: Floats
 
@@ -79,10 +79,8 @@ class GraphSample:
         """One graph's arcs."""
         return unpack(self.parents[graph], self.parents.shape[1]).T
 
-    def families(self, child: int) -> tuple[list[tuple[int, ...]], NDArray[np.intp]]:
-        """The child's distinct parent sets, and each graph's place among them."""
-        sets, place = np.unique(self.parents[:, child], axis=0, return_inverse=True)
-        return [tuple(np.flatnonzero(row).tolist()) for row in unpack(sets, self.parents.shape[1])], place.ravel()
+    def parent_lists(self, graph: int) -> list[list[int]]:
+        return [np.flatnonzero(column).tolist() for column in self.adjacency(graph).T]
 
     @cached_property
     def ancestors(self) -> Words:
@@ -95,23 +93,23 @@ class GraphSample:
         return np.ascontiguousarray(found.transpose(2, 1, 0))
 
     @cached_property
-    def _arcs(self) -> Estimate:
+    def _arcs(self) -> Probabilities:
         return self._estimate(self.parents)
 
     @cached_property
-    def _paths(self) -> Estimate:
+    def _paths(self) -> Probabilities:
         return self._estimate(self.ancestors)
 
-    def _estimate(self, sets: Words) -> Estimate:
+    def _estimate(self, sets: Words) -> Probabilities:
         if self.chain is None:
             shares = _shares(sets)
-            return Estimate(shares, np.sqrt(shares * (1 - shares) / len(self)))
+            return Probabilities(shares, np.sqrt(shares * (1 - shares) / len(self)))
         # Chains are independent, so the spread of their means allows for any autocorrelation. It is a noisy estimate,
         # and so is kept from falling below the error of independent draws.
         means = np.array([_shares(sets[self.chain == chain]) for chain in np.unique(self.chain)])
         shares = means.mean(axis=0)
         variance = np.maximum(means.var(axis=0, ddof=1) / len(means), shares * (1 - shares) / len(self))
-        return Estimate(shares, np.sqrt(variance))
+        return Probabilities(shares, np.sqrt(variance))
 
 
 def unpack(sets: Words, variables: int) -> Mask:

@@ -32,3 +32,12 @@ def loops(arcs: Iterable[Sequence[Name]]) -> list[list[Name]]:
 
         return sorted(sorted(part) for part in nx.strongly_connected_components(nx.DiGraph(parents)) if len(part) > 1)
     return []
+
+
+def children_of(dag: Sequence[Sequence[int]]) -> list[list[int]]:
+    """From each variable's parents."""
+    children: list[list[int]] = [[] for _ in dag]
+    for child, parents in enumerate(dag):
+        for parent in parents:
+            children[parent].append(child)
+    return children

@@ -1,9 +1,10 @@
-"""The upper tail of the chi-square distribution, in logs, since a strong association's p-value underflows."""
+"""P-values from the chi-square distribution. They are logs, since a strong association's p-value underflows."""
 
 import math
 
 from cdmix.runtime.jit import inner
 
+CASES_PER_FREEDOM = 5  # With fewer, a statistic is too far from chi-square to be tested.
 _PRECISION = 1e-13
 
 
@@ -35,3 +36,12 @@ def log_tail(statistic: float, freedom: float) -> float:
         change = c * d
         fraction *= change
     return log_front + math.log(fraction)
+
+
+@inner
+def simes(first: float, second: float, third: float) -> float:
+    """Simes's combination of up to three log p-values. A test that was not made is infinite, and none gives NaN."""
+    low, high = min(first, second, third), max(first, second, third)
+    middle = max(min(first, second), min(max(first, second), third))
+    tests = (low < math.inf) + (middle < math.inf) + (high < math.inf)
+    return min(low + math.log(tests), middle + math.log(tests / 2), high) if tests else math.nan

@@ -6,7 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from cdmix.counting.goodness_of_fit import equal_shares_p
 from cdmix.data.dataset import Dataset
+from cdmix.data.intents import with_intents_targeted
 from cdmix.data.regime import Regime
 from cdmix.runtime.arrays import Ints
 
@@ -61,7 +63,7 @@ class Design(NamedTuple):
             observed = [regime for regime in data.regimes if regime.observed]
             controls = {one: control for control in observed for one in data.regimes if len(one.targets) == 1}
             return cls(data, model, controls, frozenset())
-        data = _with_trials_apart(data)
+        data = with_intents_targeted(data, unless_always=True)
         set_to = _states_set(data)
         lacking = _lacking_control(data, set_to)
         arms = {regime: Regime(regime.targets, batch=regime.batch) for regime in lacking}
@@ -92,13 +94,6 @@ class Design(NamedTuple):
         return dict(totals)
 
 
-def _with_trials_apart(data: Dataset) -> Dataset:
-    """The cases that were assigned to an arm are an experiment on the intent, and may differ from the others."""
-    trials = [(intent, rows) for intent in data.intents if not (rows := data.intended(intent)).all()]
-    regimes, regime = data.regimes_with(trials)
-    return data.changed(regimes=regimes, regime=regime) if trials else data
-
-
 def _counts(data: Dataset, name: str, rows: Ints) -> Ints:
     weights = None if data.weights is None else data.weights[rows]
     return np.bincount(data.column(name)[rows], weights, len(data.states[name])).astype(np.int64)
@@ -115,9 +110,8 @@ def _states_set(data: Dataset) -> dict[str, dict[Regime, Ints]]:
 
 def _lacking_control(data: Dataset, set_to: dict[str, dict[Regime, Ints]]) -> dict[Regime, Regime | None]:
     """Those that hold their one target at a state which their batch's observed cases, if any, hardly have."""
-    by_size = sorted((regime for regime in data.regimes if regime.observed), key=data.regime_cases.__getitem__)
-    observed = {regime.batch: regime for regime in by_size}
-    rows = {batch: np.flatnonzero(data.regime == data.regimes.index(regime)) for batch, regime in observed.items()}
+    observed = {batch: data.regimes[place] for batch, place in data.controls.items()}
+    rows = {batch: np.flatnonzero(data.regime == place) for batch, place in data.controls.items()}
     return {
         regime: observed.get(regime.batch)
         for name, regimes in set_to.items()
@@ -128,7 +122,5 @@ def _lacking_control(data: Dataset, set_to: dict[str, dict[Regime, Ints]]) -> di
 
 
 def _balanced(counts: Ints | int) -> bool:
-    from scipy.special import chdtrc  # Observed cases need not wait for SciPy.
-
     arms = np.extract(counts, counts)
-    return len(arms) > 1 and bool(chdtrc(len(arms) - 1, arms.var() * len(arms) / arms.mean()) > _UNEQUAL_ARMS)
+    return len(arms) > 1 and equal_shares_p(arms) > _UNEQUAL_ARMS

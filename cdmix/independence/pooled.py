@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from cdmix.data.dataset import Dataset
+from cdmix.data.intents import with_intents_targeted
 from cdmix.data.regime import Regime
 from cdmix.independence.protocol import IndependenceTest, Sepset, SepsetQuery
 from cdmix.runtime.arrays import Floats, Ints
@@ -33,12 +34,11 @@ class PooledTest(IndependenceTest):
         self.contexts, self.populations = first.contexts, first.populations
         design = self.contexts, self.populations, self.copies
         self._tests = [test for test in tests if (test.contexts, test.populations, test.copies) == design]
-        self._freedom = np.array([max(len(data.states.get(name, ())) - 1, 1) for name in data.variables])
+        self._freedom = data.freedom
         self._measured = np.array([data.measured(name) for name in data.variables])
         self._row_cases = data.row_cases
-        self._regimes, self._regime = data.regimes_with(
-            (intent, rows) for intent in data.intents if not (rows := data.intended(intent)).all()
-        )
+        targeted = with_intents_targeted(data, unless_always=True)
+        self._regimes, self._regime = targeted.regimes, targeted.regime
 
     def log_ps(self, x: int, candidates: Sequence[int] | Ints, given: Sequence[int] = ()) -> Floats:
         ys = np.asarray(candidates, dtype=np.int64)

@@ -12,7 +12,7 @@ import numpy as np
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.traversal import loops
-from cdmix.networks.sampling import checked_request
+from cdmix.networks.sampling import checked_request, read_manipulation
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name, listed
@@ -162,14 +162,7 @@ class LinearNetwork:
         return Dataset(dict.fromkeys(columns), columns, settings, regime)
 
     def settings(self, manipulation: LinearManipulation) -> dict[str, float | None]:
-        if not isinstance(manipulation, Mapping):
-            manipulation = dict.fromkeys([manipulation] if isinstance(manipulation, str) else manipulation)
-        settings: dict[str, float | None] = {}
-        for typed, given in manipulation.items():
-            name = find_name(str(typed), self.index, "a variable of the network")
-            value = None if given is None else _number(given, f"the value of '{name}'")
-            if settings.setdefault(name, value) != value:
-                raise InputError(f"'{name}' is set in two ways in the same cases. Keep one.")
+        settings = read_manipulation(manipulation, self.index, lambda name, x: _number(x, f"the value of '{name}'"))
         return dict(sorted(settings.items()))
 
     def _equilibria(self, draws: Floats, setting: Mapping[str, float | None]) -> Floats:

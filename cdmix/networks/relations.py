@@ -7,6 +7,7 @@ from cdmix.networks.network import Network
 
 # The first three are the paper's H1, H2 and H3.
 RELATIONS = ("x_causes_y", "y_causes_x", "unrelated", "x_causes_y_confounded", "y_causes_x_confounded", "confounded")
+UNRELATED = RELATIONS.index("unrelated")
 
 
 def relation_matrix(network: Network) -> NDArray[np.int8]:

@@ -1,8 +1,9 @@
 """Drawing whole cases from a network, in NumPy."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from numbers import Integral
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +16,14 @@ from cdmix.runtime.ranges import check_settings
 
 # A name or names to randomise, or a mapping from each name to its state, with None for a random one.
 Manipulation = str | Iterable[str] | Mapping[str, str | None]
-Settings = dict[str, int | None]
+Value = TypeVar("Value")
 
 MOST_CELLS = 2_000_000_000
 _BLOCK = 2**15  # Rows drawn at once: few enough for the working arrays to stay in the cache.
 _DRAWS = 2**31  # Each cell is decided by one whole number below this.
 
 
-class Families(Protocol):
+class TabledNetwork(Protocol):
     """What sampling needs of a Network."""
 
     variables: tuple[str, ...]
@@ -33,10 +34,10 @@ class Families(Protocol):
 
 
 def draw_cases(
-    network: Families, groups: Sequence[tuple[Manipulation, int]], hide: str | Iterable[str], seed: int
+    network: TabledNetwork, groups: Sequence[tuple[Manipulation, int]], hide: str | Iterable[str], seed: int
 ) -> Dataset:
     """The cases of each (manipulation, size) in turn. Hiding a variable leaves the others' cells as they were."""
-    settings = [_settings(network, manipulation) for manipulation, _ in groups]
+    settings = [read_manipulation(manipulation, network.states, partial(_code, network)) for manipulation, _ in groups]
     sizes, hidden = checked_request(network.variables, settings, [size for _, size in groups], hide, seed)
     rows = sum(sizes)
     bits = np.random.PCG64(int(seed or 0))
@@ -84,17 +85,23 @@ def _cases(number: int) -> int:
     return int(number)
 
 
-def _settings(network: Families, manipulation: Manipulation) -> Settings:
+def read_manipulation(
+    manipulation: str | Iterable[str] | Mapping[str, Any], variables: Collection[str], read: Callable[[str, Any], Value]
+) -> dict[str, Value | None]:
+    """Each target with what `read` makes of its name and value, or with None if it is randomised."""
     if not isinstance(manipulation, Mapping):
         manipulation = dict.fromkeys([manipulation] if isinstance(manipulation, str) else manipulation)
-    settings: Settings = {}
-    for typed, state in manipulation.items():
-        name = find_name(str(typed), network.states, "a variable of the network")
-        states = network.states[name]
-        code = None if state is None else states.index(find_name(str(state), states, f"a state of '{name}'"))
-        if settings.setdefault(name, code) != code:
+    settings: dict[str, Value | None] = {}
+    for typed, given in manipulation.items():
+        name = find_name(str(typed), variables, "a variable of the network")
+        value = None if given is None else read(name, given)
+        if settings.setdefault(name, value) != value:
             raise InputError(f"'{name}' is set in two ways in the same cases. Keep one.")
     return settings
+
+
+def _code(network: TabledNetwork, name: str, state: object) -> int:
+    return network.states[name].index(find_name(str(state), network.states[name], f"a state of '{name}'"))
 
 
 def _thresholds(table: Floats) -> NDArray[np.uint32]:

@@ -1,4 +1,6 @@
-"""Short names for the types of array."""
+"""Short names for the types of array, and what NumPy lacks for them."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,3 +9,17 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Words = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
+
+
+def distinct_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
+    """One place of each distinct row, and each row's place among those. Far faster than `unique` along an axis."""
+    keys = rows if rows.shape[1] == 1 else np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}")
+    distinct, place = np.unique(keys.ravel(), return_inverse=True)
+    first = np.empty(len(distinct), dtype=np.int64)
+    first[place] = np.arange(len(place))
+    return first, place
+
+
+def systematic_sample(shares: Floats, count: int, offset: float) -> Ints:
+    """Places in proportion to their shares, in order. `offset` is a random number below 1."""
+    return np.searchsorted(np.cumsum(shares)[:-1], (np.arange(count) + offset) / count)

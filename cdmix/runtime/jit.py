@@ -23,6 +23,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # numba compiles a function again for each literal that it is passed, unless the literal is wrapped in this.
 word = cast(Callable[[int], int], np.int64)
 
+WORK_IN_A_CALL = 10**8  # In counted steps of about a nanosecond.
+
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _INNER = {"no_cpython_wrapper": True, "pipeline_class": InnerCompiler}
 

@@ -14,3 +14,8 @@ def no_progress(done: int, total: int) -> None:
 def stage(progress: Progress, start: float, end: float) -> Progress:
     """The report for a stage that takes the job from the fraction `start` to the fraction `end`."""
     return lambda done, total: progress(round(_STEPS * (start + (end - start) * done / max(total, 1))), _STEPS)
+
+
+def halving_stage(progress: Progress, number: int) -> Progress:
+    """For stages whose count is not known beforehand. Each takes half of what is left of the bar."""
+    return stage(progress, 1 - 0.5**number, 1 - 0.5 ** (number + 1))

@@ -8,7 +8,7 @@ from typing import TypeVar
 from cdmix.runtime.ranges import check_settings
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 
 
 def thread_count(jobs: int | None) -> int:
@@ -18,7 +18,7 @@ def thread_count(jobs: int | None) -> int:
     return min(jobs or cores, cores)
 
 
-def in_threads(work: Callable[[Item, int], Result], items: Sequence[Item], threads: int) -> list[Result]:
+def in_threads(work: Callable[[Item, int], Answer], items: Sequence[Item], threads: int) -> list[Answer]:
     """`work(item, lane)` for each item, in order. No two calls share a lane at once, so it can pick a workspace.
 
     Ctrl-C takes effect once the calls under way have returned, so keep each under a second.
@@ -27,7 +27,7 @@ def in_threads(work: Callable[[Item, int], Result], items: Sequence[Item], threa
         return [work(item, 0) for item in items]
     lanes = list(range(threads))
 
-    def in_lane(item: Item) -> Result:
+    def in_lane(item: Item) -> Answer:
         lane = lanes.pop()
         try:
             return work(item, lane)

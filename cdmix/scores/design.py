@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cdmix.data.dataset import Dataset
+from cdmix.data.intents import with_intents_targeted
 from cdmix.data.shifts import Shift
 from cdmix.graphs.knowledge import Constraints
 from cdmix.runtime.arrays import Mask
@@ -16,10 +17,9 @@ def with_trials_apart(data: Dataset) -> Dataset:
     """Each intent's rows in regimes that target it, and the intent as a constant, since that is all it then says."""
     if not data.intents:
         return data
-    regimes, regime = data.regimes_with((intent, data.intended(intent)) for intent in data.intents)
     states = {name: ("",) if name in data.intents else data.states.get(name) for name in data.columns}
     codes = {name: data.column(name) * (name not in data.intents) for name in data.columns}
-    return data.changed(states=states, codes=codes, regimes=regimes, regime=regime)
+    return with_intents_targeted(data).changed(states=states, codes=codes)
 
 
 def natural_regimes(data: Dataset) -> Mask:

@@ -9,7 +9,7 @@ from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner, word
 from cdmix.runtime.random_bits import scrambled
 from cdmix.scores.local_score import MOST_PARENTS, Scorer, score_toggles
-from cdmix.search.space import Space
+from cdmix.search.space import Parents, Space
 
 _MEMBERS_OF_EACH = 32  # On average.
 
@@ -38,6 +38,12 @@ class FamilyCache(NamedTuple):
 
     def parents_of(self, family: int) -> list[int]:
         return sorted(self.members[self.ends[2 * family] : self.ends[2 * family + 1]].tolist())
+
+
+def families_of(cache: FamilyCache, space: Space, scorer: Scorer, dag: Parents) -> Ints:
+    """`family_of` for each variable."""
+    rows = (np.array(row, np.int64) for row in dag)
+    return np.array([family_of(cache, space, scorer, child, row, len(row)) for child, row in enumerate(rows)])
 
 
 @inner

@@ -13,7 +13,7 @@ import numpy as np
 
 from cdmix.constraint.settings import Settings
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.jit import compiled, inner
+from cdmix.runtime.jit import WORK_IN_A_CALL, compiled, inner
 from cdmix.runtime.random_bits import scrambled
 from cdmix.runtime.threads import in_threads
 from cdmix.scores.local_score import LocalScore, Scorer, Toggles, score_toggles
@@ -24,7 +24,6 @@ from cdmix.search.space import Parents, ScoredDag, Space, entry_of
 TABU_LENGTH = 20
 
 _SHARES_CUT = 0.1, 0.2, 0.3, 0.4, 0.15, 0.25
-_WORK_IN_A_CALL = 10**8
 # Rows times candidates, from which sharing a family between threads saves more than starting them costs.
 _WORTH_THREADS = 2 * 10**7
 
@@ -111,7 +110,7 @@ def _climb_to_top(dag: Dag, space: Space, climb: _Climb, scorers: list[Scorer], 
     while True:
         if shared or (len(scorers) > 1 and work_of_family * dag.changed.sum() > _WORTH_THREADS):
             _rescore_in_threads(dag, space, climb, scorers)
-        if _climb(dag, space, climb, scorers[0], 0 if shared else _WORK_IN_A_CALL):
+        if _climb(dag, space, climb, scorers[0], 0 if shared else WORK_IN_A_CALL):
             break
         report()
     # Tabu search ends past its best graph, so it walks back.

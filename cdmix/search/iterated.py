@@ -9,14 +9,13 @@ import numpy as np
 
 from cdmix.constraint.settings import Settings
 from cdmix.runtime.arrays import Ints
-from cdmix.runtime.jit import compiled, inner, word
+from cdmix.runtime.jit import WORK_IN_A_CALL, compiled, inner, word
 from cdmix.runtime.random_bits import random_below
 from cdmix.scores.local_score import LocalScore
-from cdmix.search.family_cache import FamilyCache, family_of, is_parent
+from cdmix.search.family_cache import FamilyCache, families_of, is_parent
 from cdmix.search.orders import ANYWHERE, Ordering, refit, relocate
 from cdmix.search.space import Parents, ScoredDag, Space
 
-WORK_IN_A_CALL = 10**8
 MOST_FAMILIES = 2**20
 # Perturbations without a gain, for each variable, before starting again.
 _PATIENCE = 2
@@ -25,16 +24,11 @@ _PATIENCE = 2
 def iterated_search(score: LocalScore, space: Space, settings: Settings, best: ScoredDag, budget: int) -> ScoredDag:
     """A graph at least as good as `best`, for about `budget` of the scorer's units of work."""
     scorer, size, rng = score.scorer(), len(best.parents), np.random.default_rng(settings.seed)
-    required: Parents = [[] for _ in range(size)]
-    for parent, child in settings.constraints.required:
-        required[child].append(parent)
     cache, start = None, best.parents
     while scorer.work[0] < budget:
         if cache is None or cache.full[0]:
             cache, start = FamilyCache.of(space, min(MOST_FAMILIES, budget // (40 * size)) + 8 * size), best.parents
-        family = np.array(
-            [family_of(cache, space, scorer, i, np.array(row, np.int64), len(row)) for i, row in enumerate(start)]
-        )
+        family = families_of(cache, space, scorer, start)
         if cache.full[0]:
             continue
         random = rng.integers(2**62, size=1, dtype=np.uint64)
@@ -45,7 +39,7 @@ def iterated_search(score: LocalScore, space: Space, settings: Settings, best: S
             iterate(state, kept, counters, _PATIENCE * size, min(budget, scorer.work[0] + WORK_IN_A_CALL))
         if (log_score := float(cache.scores[kept[1]].sum())) > best.log_score:
             best = ScoredDag([cache.parents_of(family) for family in kept[1]], log_score)
-        start = required
+        start = settings.constraints.required_parents()
     settings.progress(100, 100)
     return best
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
-from cdmix.runtime.progress import stage
+from cdmix.runtime.progress import halving_stage
 from cdmix.scores.gaussian.score import GaussianScore
 from cdmix.scores.structure_prior import StructurePrior
 from cdmix.search.exact import exact_search
@@ -24,7 +24,7 @@ def gaussian_score(data: Dataset, prior: StructurePrior, settings: Settings, spa
     score = GaussianScore(data, prior)
 
     def during(step: int) -> Settings:
-        return replace(settings, progress=stage(settings.progress, 1 - 0.5**step, 1 - 0.5 ** (step + 1)))
+        return replace(settings, progress=halving_stage(settings.progress, step))
 
     # On few variables, the exact search is about as quick as the search over orders, and far quicker to compile.
     is_exact = _suits_exact(score, settings, space)
@@ -50,9 +50,6 @@ def _suits_exact(score: GaussianScore, settings: Settings, space: Space) -> bool
 
 def linear_dag(score: GaussianScore, settings: Settings, space: Space) -> list[list[int]]:
     """Each variable's parents in the best graph that is found with straight lines alone."""
-    dag: list[list[int]] = [[] for _ in range(score.variables)]
-    for parent, child in settings.constraints.required:
-        dag[child].append(parent)
     order = score.sketch.likely_order()
     order = order[np.argsort(settings.constraints.tier[order], kind="stable")]
-    return reordering_search(score.sketch, space, settings, dag, order).parents
+    return reordering_search(score.sketch, space, settings, settings.constraints.required_parents(), order).parents

@@ -11,11 +11,12 @@ import numpy as np
 
 from cdmix.constraint.settings import Settings
 from cdmix.runtime.arrays import Ints, Mask
-from cdmix.runtime.progress import stage
+from cdmix.runtime.jit import WORK_IN_A_CALL
+from cdmix.runtime.progress import halving_stage
 from cdmix.runtime.threads import in_threads
 from cdmix.scores.local_score import LocalScore, score_toggles
-from cdmix.search.family_cache import FamilyCache, family_of
-from cdmix.search.iterated import MOST_FAMILIES, WORK_IN_A_CALL, iterate, random_order
+from cdmix.search.family_cache import FamilyCache, families_of
+from cdmix.search.iterated import MOST_FAMILIES, iterate, random_order
 from cdmix.search.orders import Ordering
 from cdmix.search.space import Parents, ScoredDag, Space
 
@@ -50,8 +51,7 @@ def reordering_search(
     while scorer.work[0] < budget:
         if cache is None or cache.full[0]:
             cache = FamilyCache.of(space, min(MOST_FAMILIES, 2 ** min(size, 20) * size) + 8 * size)
-        rows = (np.array(row, np.int64) for row in best.parents)
-        family = np.array([family_of(cache, space, scorer, i, row, len(row)) for i, row in enumerate(rows)])
+        family = families_of(cache, space, scorer, best.parents)
         random = rng.integers(2**62, size=1, dtype=np.uint64)
         state = Ordering.of(space, scorer, cache, random, order, family)._replace(setbacks=setbacks)
         kept, counters = np.stack([order, family]), np.zeros(2, np.int64)
@@ -90,7 +90,7 @@ def screened_search(
             near[np.ix_([child, *parents], [child, *parents])] = True
         kept = np.flatnonzero(near[children, space.candidates])
         narrow = Space(kept.searchsorted(space.start), space.candidates[kept], space.required[kept], space.most_parents)
-        progress = stage(settings.progress, 1 - 0.5**screening, 1 - 0.5 ** (screening + 1))
+        progress = halving_stage(settings.progress, screening)
         before, is_dear = best, len(kept) * score.toggle_work > _DEAR * settings.effort
         best = reordering_search(score, narrow, replace(settings, progress=progress), best.parents, polish=is_dear)
         if best.log_score <= before.log_score or (is_dear and not blind.any()):

@@ -10,7 +10,7 @@ import pytest
 
 from cdmix.api.posterior import Posterior, posterior
 from cdmix.data.dataset import Dataset
-from cdmix.graphs.sample import Estimate, GraphSample
+from cdmix.graphs.sample import GraphSample, Probabilities
 from cdmix.io.graphs import read_graph
 from cdmix.posteriors.exact.effort import suits_exact
 from cdmix.runtime.errors import InputError
@@ -92,7 +92,7 @@ def test_the_consensus_leaves_a_tied_direction_open(chain):
 
 def test_the_consensus_draws_no_arrow_for_a_near_tie(chain):
     result = posterior(chain, columns=["A", "B"])
-    close = replace(result, arc_estimate=Estimate(np.array([[0, 0.501], [0.499, 0]]), np.zeros((2, 2))))
+    close = replace(result, arc_estimate=Probabilities(np.array([[0, 0.501], [0.499, 0]]), np.zeros((2, 2))))
     assert list(map(str, result.consensus()[0].edges)) == ["A -> B"]
     assert list(map(str, close.consensus()[0].edges)) == ["A -- B"]
 
@@ -121,7 +121,7 @@ def test_figures_on_which_chains_disagree_are_marked(command, chain, monkeypatch
     parents = np.zeros((2, 2, 2), dtype=bool)
     parents[0, 1, 0] = True
     graphs = GraphSample(pack(parents), chain=np.arange(2))
-    estimate = Estimate(graphs.arcs, graphs.arc_errors)
+    estimate = Probabilities(graphs.arcs, graphs.arc_errors)
     result = Posterior("mcmc", noise(2, 5), 1, "uniform", graphs, estimate, estimate)
     monkeypatch.setattr("cdmix.api.posterior.posterior", lambda *data, **settings: result)
     assert "0.5000?  0.500?" in command("posterior", "cases.csv", "-o", "p.csv").stdout

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from cdmix.constraint.ancestry import cannot_cause, treatments, with_unseen_causes
+from cdmix.constraint.ancestry import cannot_cause, refusal_notes, treatments, unobserved_notes, with_unseen_causes
 from cdmix.constraint.ccd.marks import Ancestry, Finding
 from cdmix.constraint.ccd.shifts import Shifts
 from cdmix.constraint.ccd.steps import Supersets, around_loops, from_afar, supersets
@@ -93,11 +93,8 @@ def _result(separations: Separations, ancestry: Ancestry, found: Supersets) -> G
     if colliders := sorted({names[b] for _, b, _ in found}):
         notes.append(f"The tests point to a loop at or above {listed(colliders)}.")
     refused = [(names[a], names[b], causes, source) for (a, b, causes), source in sorted(ancestry.conflicts.items())]
-    if refused:
-        claims = listed(f"{a} {'causes' if causes else 'does not cause'} {b}" for a, b, causes, _ in refused)
-        notes.append(f"Some findings conflict with others or with the knowledge, and were not used: {claims}.")
-    if frozenset() not in skeleton.test.regimes:
-        notes.append("No case was purely observed, so edges may be missing, and fewer ends can be marked.")
+    notes += refusal_notes(f"{a} {'causes' if causes else 'does not cause'} {b}" for a, b, causes, _ in refused)
+    notes += unobserved_notes(skeleton.test)
     details = {
         "underlined": [
             [names[i] for i in triple] for triple in sorted(separations.non_colliders) if triple[0] < triple[2]

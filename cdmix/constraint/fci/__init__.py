@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cdmix.constraint.ancestry import cannot_cause, manipulated, no_constraints, treatments, with_unseen_causes
+from cdmix.constraint.ancestry import (
+    cannot_cause,
+    manipulated,
+    no_constraints,
+    refusal_notes,
+    treatments,
+    unobserved_notes,
+    with_unseen_causes,
+)
 from cdmix.constraint.fci.experiments import invariances, responses, shifts
 from cdmix.constraint.fci.marks import TAIL, Claim, Pag, arc, arrowhead
 from cdmix.constraint.fci.possible_dsep import remove_distantly_separated
@@ -67,7 +75,7 @@ def fci(
     pag.offer(trusted(colliders), "colliders")
     apply_rules(pag, separations, observed)
     stage(progress, 0, 1)(1, 1)
-    return _result(pag, skeleton, cut_short, observed)
+    return _result(pag, skeleton, cut_short)
 
 
 def _known_marks(skeleton: Skeleton, known: Constraints) -> Iterator[Claim]:
@@ -88,7 +96,7 @@ def _effects_of_intents(skeleton: Skeleton, known: Constraints) -> Iterator[Clai
                 yield arc(x, y)
 
 
-def _result(pag: Pag, skeleton: Skeleton, cut_short: list[Pair], observed: bool) -> Graph:
+def _result(pag: Pag, skeleton: Skeleton, cut_short: list[Pair]) -> Graph:
     names, notes = skeleton.test.variables, skeleton.notes()
     if unfinished := [f"{names[x]} -- {names[y]}" for x, y in cut_short]:
         notes.append(
@@ -96,11 +104,7 @@ def _result(pag: Pag, skeleton: Skeleton, cut_short: list[Pair], observed: bool)
             "Give `max_conditioning=` to try all up to a size."
         )
     refused = sorted({(claim.edge(names), source) for claim, source in pag.conflicts.items()})
-    if refused:
-        claims = listed(list(dict.fromkeys(str(edge) for edge, _ in refused)))
-        notes.append(f"Some findings conflict with others or with the knowledge, and were not used: {claims}.")
-    if not observed:
-        notes.append("No case was purely observed, so edges may be missing, and fewer ends can be marked.")
+    notes += refusal_notes(str(edge) for edge, _ in refused) + unobserved_notes(skeleton.test)
     conflicts = [{"from": a, "to": b, "type": type, "source": source} for (a, b, type), source in refused]
     edges = [claim.edge(names) for claim in pag.edges()]
     shifted = find_shifts(skeleton.test, skeleton.alpha, skeleton.adjacent)

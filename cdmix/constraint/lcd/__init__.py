@@ -7,7 +7,7 @@ from typing import Any
 
 import networkx as nx
 
-from cdmix.constraint.ancestry import cannot_cause, no_constraints, treatments, with_unseen_causes
+from cdmix.constraint.ancestry import cannot_cause, no_constraints, refusal_notes, treatments, with_unseen_causes
 from cdmix.constraint.lcd.findings import Finding
 from cdmix.constraint.lcd.roots import Root, roots_of
 from cdmix.constraint.lcd.rules import Levels, chains, colliders, effects, responders
@@ -18,7 +18,6 @@ from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Constraints
 from cdmix.independence.protocol import IndependenceTest
-from cdmix.runtime.names import listed
 from cdmix.runtime.progress import Progress, no_progress
 
 _RULES = ("knowledge", "no causes", "regime shift", "rule 1", "rule 2")  # The most trusted first.
@@ -49,9 +48,7 @@ def lcd(
         best[finding[:3]] = min(best.get(finding[:3], finding), finding, key=_rank)
     kept, refused = _reconciled(best.values(), known)
     notes = copy_notes(test) + ([] if roots else [_NO_ROOTS])
-    if refused:
-        claims = listed([str(_edge(finding, names)) for finding in refused])
-        notes.append(f"Some findings conflict with others or with the knowledge, and were not used: {claims}.")
+    notes += refusal_notes(str(_edge(finding, names)) for finding in refused)
     details = {
         "findings": _as_json(kept, names),
         "conflicts": _as_json(refused, names),

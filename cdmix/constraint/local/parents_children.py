@@ -41,7 +41,7 @@ class Candidates(NamedTuple):
     tried: int  # The size up to which the members' subsets were tried.
 
 
-Search = Generator[Sweep, Swept, Candidates]
+Searching = Generator[Sweep, Swept, Candidates]
 
 
 def find_candidates(
@@ -105,7 +105,7 @@ def _affordable(pool: int) -> int:
     return size
 
 
-def _search(target: int, associated: Mapping[int, float], required: Sequence[int], rules: SearchRules) -> Search:
+def _search(target: int, associated: Mapping[int, float], required: Sequence[int], rules: SearchRules) -> Searching:
     """Each round admits the best variable that is waiting, and drops those, admitted or not, that it helps to separate.
 
     For MMPC the best is the one whose weakest association is strongest. For HITON it is the strongest given nothing.
@@ -144,7 +144,7 @@ def _search(target: int, associated: Mapping[int, float], required: Sequence[int
     return Candidates(members, unfinished, set(), tried)
 
 
-def _in_lockstep(test: IndependenceTest, searches: Mapping[int, Search], alpha: float) -> dict[int, Candidates]:
+def _in_lockstep(test: IndependenceTest, searches: Mapping[int, Searching], alpha: float) -> dict[int, Candidates]:
     """Run the searches to their ends, with one call to the test for each round."""
     results = {}
     answers: Mapping[int, Swept | None] = dict.fromkeys(searches)

@@ -113,7 +113,7 @@ class LocalSkeleton:
         return 1 if x in self.constraints.intents else len(self.test.variables) - 1
 
     def _allowed(self, x: int, y: int) -> bool:
-        return not self._may_exclude or self.constraints.allows(x, y) or self.constraints.allows(y, x)
+        return not self._may_exclude or self.constraints.may_join(x, y)
 
 
 def _in_groups(screened: Iterable[tuple[int, dict[int, float]]]) -> Iterator[dict[int, dict[int, float]]]:

@@ -12,7 +12,7 @@ from cdmix.constraint.local.result import Neighbourhood
 from cdmix.counting.features import bends, features
 from cdmix.counting.subsample import unit_rows
 from cdmix.data.dataset import Dataset
-from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.arrays import Floats, Ints, distinct_rows
 from cdmix.runtime.progress import Progress
 
 FOLDS = 5
@@ -34,8 +34,8 @@ class _Cases(NamedTuple):
         rows = ~data.manipulated(target) & (weights > 0)
         # A manipulated effect says nothing of the target, so the classifier is told which values were set.
         columns = [2 * data.column(name).astype(">u2") + data.manipulated(name) for name in (target, *names)]
-        table = np.ascontiguousarray(np.array(columns, ">u2").T[rows])
-        _, first, inverse = np.unique(table.view(f"V{table.strides[0]}").ravel(), True, True)
+        table = np.array(columns, ">u2").T[rows]
+        first, inverse = distinct_rows(table)
         distinct, counts = table[first].T, np.bincount(inverse, weights[rows]).astype(np.int64)
         features = {
             name: np.column_stack([column[:, None] // 2 == np.unique(column // 2), column % 2 == 1])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cdmix.data.dataset import Dataset
+from cdmix.data.intents import without_stray_intents
 from cdmix.graphs.knowledge import NO_TIER, Constraints, Knowledge
 from cdmix.graphs.sample import GraphSample, unpack
 from cdmix.graphs.traversal import reachable
@@ -66,10 +67,7 @@ class Structure:
     @cached_property
     def _constraints(self) -> Constraints:
         # An intent's variable may be left out here, where only its effect on Y is asked for.
-        intents = {intent: meant for intent, meant in self.data.intents.items() if meant in self.data.index}
-        return self.knowledge.constraints(
-            self.data if intents == self.data.intents else self.data.changed(intents=intents)
-        )
+        return self.knowledge.constraints(without_stray_intents(self.data))
 
     @cached_property
     def _allowed(self) -> Mask:
@@ -98,7 +96,7 @@ class Structure:
         reverse = _holds(graphs.ancestors[:, x], y)
         later = _holds(graphs.ancestors, x) | _holds(graphs.ancestors, y)
         sets = (~later | self._before) & self._usable
-        terms = np.array([len(self.data.states.get(name, "12")) - 1 for name in self.data.variables])
+        terms = self.data.freedom
         near = unpack(graphs.parents[:, x] | graphs.parents[:, y], len(terms)) | self._before
         sets &= near | (sets @ terms <= _MOST_IDLE_TERMS)[:, None]
         found = []

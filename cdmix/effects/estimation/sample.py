@@ -24,7 +24,7 @@ class Sample:
 
     @classmethod
     def of(cls, data: Dataset, weights: Floats | None = None) -> Self:
-        count = np.ones(data.rows) if data.weights is None else data.weights.astype(float)
+        count = data.row_cases
         weight = np.ones(data.rows) if weights is None else np.asarray(weights, dtype=float)
         return cls(data, np.arange(data.rows), count, weight, data.regime.astype(np.int64)).where(count * weight > 0)
 

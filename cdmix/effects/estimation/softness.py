@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
-from scipy.special import chdtrc, ndtri
+from scipy.special import ndtri
 
+from cdmix.counting.goodness_of_fit import equal_shares_p
 from cdmix.data.dataset import Dataset
 from cdmix.data.regime import Regime
 from cdmix.effects.estimation.sample import Sample
@@ -75,29 +76,24 @@ def _softness(
             unexplained |= bool(miss > clear if is_measured else is_no_effect and name not in earlier)
     if was_cut or not unexplained or _moved(regime, controls, x, x_controls) <= clear:
         return "set"
-    return "set" if not is_measured and _fits(_arm_sizes(regime, target), doubled=True) > _ALPHA else "doubtful"
+    return (
+        "set" if not is_measured and equal_shares_p(_arm_sizes(regime, target), doubled=True) > _ALPHA else "doubtful"
+    )
 
 
 def _is_designed(regime: Sample, target: str) -> bool:
     """Whether the values are as only a protocol makes them: equal arms, a few doses, or doses spread evenly."""
     sizes = _arm_sizes(regime, target)
     if target not in regime.data.values:
-        return _fits(sizes) > _ALPHA
-    if len(sizes) * _CASES_FOR_A_DOSE <= regime.cases and (len(sizes) <= _FEW_DOSES or _fits(sizes) > _ALPHA):
+        return equal_shares_p(sizes) > _ALPHA
+    if len(sizes) * _CASES_FOR_A_DOSE <= regime.cases and (len(sizes) <= _FEW_DOSES or equal_shares_p(sizes) > _ALPHA):
         return True
     spread = np.histogram(regime.column(target), 5, weights=regime.count)[0]
-    return regime.cases >= _CASES_FOR_A_SHAPE and _fits(spread) > 0.01
+    return regime.cases >= _CASES_FOR_A_SHAPE and equal_shares_p(spread) > 0.01
 
 
 def _arm_sizes(regime: Sample, target: str) -> Floats:
     return np.bincount(np.unique(regime.column(target), return_inverse=True)[1], regime.count).astype(float)
-
-
-def _fits(counts: Floats, doubled: bool = False) -> float:
-    """The p-value of equal shares, or of one share that is `doubled`."""
-    shares = 1 + doubled * (np.arange(len(counts)) == counts.argmax())
-    expected = counts.sum() * shares / shares.sum()
-    return float(chdtrc(len(counts) - 1, ((counts - expected) ** 2 / expected).sum()))
 
 
 def _escaped_alike(

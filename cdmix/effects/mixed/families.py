@@ -13,6 +13,7 @@ from scipy.special import expit
 
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
+from cdmix.data.intents import with_intents_targeted
 from cdmix.data.shifts import Shift
 from cdmix.effects.estimation.regression import LIGHT, fit
 from cdmix.effects.estimation.sample import Sample
@@ -67,8 +68,7 @@ class Families:
         codes = {name: data.column(name) for name in data.columns}
         self._working = data.changed(codes=codes | {name: one.forward(codes[name]) for name, one in transforms.items()})
         self._apart = with_trials_apart(data)
-        batches = np.unique([regime.batch for regime in data.regimes], return_inverse=True)[1]
-        self._everyone = Sample.of(self._working).stratified(Sample.of(data).own(batches[data.regime]))
+        self._everyone = Sample.of(self._working).stratified(Sample.of(data).own(data.regime_batches[data.regime]))
         self.of, self._soft = cache(self._fitted), cache(partial(soft_rows, data))
 
     def _fitted(self, child: str, parents: tuple[str, ...]) -> Family:
@@ -90,12 +90,9 @@ class _Table:
     """The same table that discrete data would have."""
 
     def __init__(self, data: Dataset, child: str, parents: Sequence[str], ess: float, shifts: Sequence[Shift]) -> None:
-        regimes, regime = data.regimes_with((intent, data.intended(intent)) for intent in data.intents)
         states = {name: data.states[name] for name in (*parents, child)}
         # An intent's own table needs the rows that it assigned.
-        own = data.changed(
-            states=states, intents={child: ""} if child in data.intents else {}, regimes=regimes, regime=regime
-        )
+        own = with_intents_targeted(data).changed(states=states, intents={child: ""} if child in data.intents else {})
         members, self._parents = np.array([own.index[name] for name in states]), parents
         self._shape = own.sizes[members]
         models = Models(np.array([0, len(members)]), members, np.zeros((1, len(members)), dtype=np.int32))

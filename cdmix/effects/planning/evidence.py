@@ -64,4 +64,4 @@ class Cases:
 
     @cached_property
     def _weights(self) -> Floats:
-        return np.ones(self.data.rows) if self.data.weights is None else self.data.weights.astype(float)
+        return self.data.row_cases

@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import softmax
 
 from cdmix.effects.planning.beliefs import entropy
 from cdmix.effects.planning.doubts import Doubt
 from cdmix.effects.planning.evidence import Cases, Simulator
 from cdmix.effects.planning.linear import LinearSimulator
 from cdmix.effects.planning.tables import MOST_CELLS, TableSimulator, largest_table
-from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.runtime.arrays import Floats, Ints, Mask, systematic_sample
 
 Targets = frozenset[int]
 OBSERVE: Targets = frozenset()
@@ -49,7 +50,7 @@ class Forecast:
     def make(self, targets: Targets) -> None:
         """Let each world learn from the experiment, as it turned out there when its gain was found."""
         outcome = self._outcomes[targets & self.variables]
-        if np.abs(_shares(outcome) - _shares(self._belief)).max() > 1e-6:
+        if np.abs(softmax(outcome, -1) - softmax(self._belief, -1)).max() > 1e-6:
             self._belief, self._gains = outcome, {}
 
     def cases_needed(self, designs: Sequence[Targets], size: int) -> Floats:
@@ -78,14 +79,14 @@ class Forecast:
         return np.asarray(self._belief[worlds, None] + evidence.T.reshape(*families.shape[:2], -1))
 
     def _entropy(self, beliefs: Floats) -> Floats:
-        return np.asarray(entropy(self._answers(beliefs)[..., 0, :] if self.doubt.relation else _shares(beliefs)))
+        return np.asarray(entropy(self._answers(beliefs)[..., 0, :] if self.doubt.relation else softmax(beliefs, -1)))
 
     def _settled(self, beliefs: Floats, worlds: slice) -> Mask:
         sure = self._answers(beliefs).max(axis=-1) >= SETTLED
         return np.asarray(np.average(sure, axis=0, weights=self._weights[worlds]) >= POWER)
 
     def _answers(self, beliefs: Floats) -> Floats:
-        return np.tensordot(_shares(beliefs), self.doubt.answers, 1)
+        return np.tensordot(softmax(beliefs, -1), self.doubt.answers, 1)
 
     @cached_property
     def _membership(self) -> csr_array:
@@ -98,12 +99,7 @@ def _worlds(prior: Floats, worlds: int, rng: np.random.Generator) -> tuple[Ints,
     """Each world's true hypothesis and weight. Unlikely ones get more than their share, since they teach the most."""
     chances = prior * (1 - np.log(prior))
     chances /= chances.sum()
-    truths = np.searchsorted(chances.cumsum()[:-1], (np.arange(worlds) + rng.random()) / worlds)
+    truths = systematic_sample(chances, worlds, rng.random())
     counts = np.bincount(truths)[truths]
     weights = prior[truths] / np.where(chances[truths] * worlds >= 1, counts, chances[truths] * worlds)
     return truths, weights / weights.sum()
-
-
-def _shares(logs: Floats) -> Floats:
-    weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))

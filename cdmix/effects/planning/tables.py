@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln
+from scipy.special import gammaln, softmax
 
 from cdmix.effects.planning.doubts import Doubt
 from cdmix.effects.planning.evidence import Cases
@@ -96,8 +96,7 @@ class TableSimulator:
 def _dirichlet(counts: Floats, rng: np.random.Generator) -> Floats:
     """A draw for each row. It is made in logs, since gamma draws of a tiny shape round to 0."""
     logs = np.log(rng.standard_gamma(counts + 1)) - rng.standard_exponential(counts.shape) / counts
-    draws = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return np.asarray(draws / draws.sum(axis=1, keepdims=True))
+    return np.asarray(softmax(logs, 1))
 
 
 def _log_rise(old: Floats, cell: Ints, weights: Floats, runs: int) -> Floats:

@@ -11,7 +11,7 @@ from cdmix.runtime.jit import compiled
 WORK = 1  # The place in `notes` of the nanoseconds spent, roughly.
 
 
-class Space(Protocol):
+class AnyWorkspace(Protocol):
     """A NamedTuple of the data as a test reads them, with one thread's scratch space."""
 
     @property
@@ -28,25 +28,25 @@ class Space(Protocol):
 
 
 @singledispatch
-def log_p_against(space: Space, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
+def log_p_against(space: AnyWorkspace, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
     """The log p-value of the node x with each of the variables `ys`. One that is above `screen` may come back as 0."""
     raise NotImplementedError
 
 
 @singledispatch
-def better_first(space: Space, x: int, y: int) -> bool:
+def better_first(space: AnyWorkspace, x: int, y: int) -> bool:
     """Whether the test is quicker with the variable x as its first end than with y."""
     raise NotImplementedError
 
 
 @singledispatch
-def better_together(space: Space, x: int, given: Ints) -> bool:
+def better_together(space: AnyWorkspace, x: int, given: Ints) -> bool:
     """Whether to ask for many `ys` in one call."""
     raise NotImplementedError
 
 
 @compiled
-def log_p_block(space: Space, xs: Ints, ys: Ints, given: Ints, later: bool, screen: float, out: Floats) -> None:
+def log_p_block(space: AnyWorkspace, xs: Ints, ys: Ints, given: Ints, later: bool, screen: float, out: Floats) -> None:
     """`log_p_against` for each of `xs`, into rows of `out`. With `later`, only for the sorted `ys` beyond that x."""
     start = np.int64(0)
     for i in range(len(xs)):

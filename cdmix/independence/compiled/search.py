@@ -6,12 +6,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cdmix.independence.compiled.kernel import WORK, Space, better_first, log_p_against
+from cdmix.independence.compiled.kernel import WORK, AnyWorkspace, better_first, log_p_against
 from cdmix.independence.protocol import MOST_GIVEN, MOST_UNTESTABLE, Sepset, SepsetQuery
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.jit import compiled, inner
+from cdmix.runtime.jit import WORK_IN_A_CALL, compiled, inner
+from cdmix.runtime.lists import insert_sorted
 
-_SLICE = 100_000_000  # The work of one call.
 _X, _Y, _POOL, _OTHER_POOL, _FORCED, _SMALLEST, _LARGEST = range(7)  # The columns of `Batch.queries`.
 _QUERY, _SIZE, _SIDE, _UNDER_WAY, _TRIED, _TESTED, _UNTESTABLE, _PICKS = range(8)  # Places in `Batch.cursor`.
 
@@ -80,12 +80,14 @@ def _prepare(queries: Ints, sets: Ints, variables: int, nodes: int) -> int:
 
 
 @compiled
-def advance(space: Space, observed: Space, batch: Batch, log_alpha: float, clear: float, first: bool) -> None:
+def advance(
+    space: AnyWorkspace, observed: AnyWorkspace, batch: Batch, log_alpha: float, clear: float, first: bool
+) -> None:
     """Carry the search on for a fraction of a second.
 
     A log p-value below `clear` from the `observed` cases alone stands for the test on all cases, which is far slower.
     """
-    cursor, limit = batch.cursor, space.notes[WORK] + _SLICE
+    cursor, limit = batch.cursor, space.notes[WORK] + WORK_IN_A_CALL
     while cursor[_QUERY] < len(batch.queries):
         query = cursor[_QUERY]
         finished = cursor[_SIZE] > batch.queries[query, _LARGEST]
@@ -105,7 +107,9 @@ def advance(space: Space, observed: Space, batch: Batch, log_alpha: float, clear
 
 
 @inner
-def _try_subsets(space: Space, observed: Space, batch: Batch, enough: float, clear: float, limit: int) -> bool:
+def _try_subsets(
+    space: AnyWorkspace, observed: AnyWorkspace, batch: Batch, enough: float, clear: float, limit: int
+) -> bool:
     """Test the subsets of one size from one pool, until a log p-value passes `enough`. False if time ran out."""
     cursor, pool, picks = batch.cursor, batch.scratch[0], batch.cursor[_PICKS:]
     query, size = cursor[_QUERY], cursor[_SIZE]
@@ -134,7 +138,7 @@ def _try_subsets(space: Space, observed: Space, batch: Batch, enough: float, cle
             repeated &= batch.in_pool[pool[picks[i]]] == query
         if not repeated:
             for i in range(len(given)):
-                _insert(given, i, pool[picks[i]] if i < size else forced[i - size])
+                insert_sorted(given, i, pool[picks[i]] if i < size else forced[i - size])
             cursor[_TRIED] = 1
             if not _holds_untestable(batch, given):
                 best, batch.log_p[query] = batch.log_p[query], math.nan
@@ -165,14 +169,6 @@ def _gather(batch: Batch, forced: Ints) -> int:
             if side == 0:
                 batch.in_pool[member] = query
     return length
-
-
-@inner
-def _insert(ordered: Ints, length: int, member: int) -> None:
-    while length and ordered[length - 1] > member:
-        ordered[length] = ordered[length - 1]
-        length -= 1
-    ordered[length] = member
 
 
 @inner

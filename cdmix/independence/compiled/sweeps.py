@@ -11,12 +11,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.independence.compiled.kernel import WORK, Space, better_together, log_p_against
+from cdmix.independence.compiled.kernel import WORK, AnyWorkspace, better_together, log_p_against
 from cdmix.independence.protocol import Sweep, Swept
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.jit import compiled, inner, word
+from cdmix.runtime.jit import WORK_IN_A_CALL, compiled, inner, word
 
-_SLICE = 100_000_000  # The work of one call.
 _X, _NEWEST, _POOL, _FIXED, _START = range(5)  # The columns of `SweepBatch.sweeps`.
 _SWEEP, _OTHER = range(2)  # Places in `SweepBatch.cursor`. The other member of the set is at -1 while there is none.
 _CLOSED = -1  # In `SweepBatch.barred`: the variable takes no more tests.
@@ -57,9 +56,11 @@ class SweepBatch(NamedTuple):
 
 
 @compiled
-def advance_sweeps(space: Space, observed: Space, batch: SweepBatch, log_alpha: float, clear: float) -> None:
+def advance_sweeps(
+    space: AnyWorkspace, observed: AnyWorkspace, batch: SweepBatch, log_alpha: float, clear: float
+) -> None:
     """Carry the sweeps on for a fraction of a second."""
-    cursor, limit = batch.cursor, space.notes[WORK] + observed.notes[WORK] + _SLICE
+    cursor, limit = batch.cursor, space.notes[WORK] + observed.notes[WORK] + WORK_IN_A_CALL
     while cursor[_SWEEP] < len(batch.sweeps) - 1 and space.notes[WORK] + observed.notes[WORK] < limit:
         sweep, other = batch.sweeps[cursor[_SWEEP]], cursor[_OTHER]
         if other < 0 or batch.highest[sweep[_START] + other] <= log_alpha:

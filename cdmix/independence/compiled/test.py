@@ -6,7 +6,7 @@ from typing import Generic, Self, TypeVar
 
 import numpy as np
 
-from cdmix.independence.compiled.kernel import Space, log_p_block
+from cdmix.independence.compiled.kernel import AnyWorkspace, log_p_block
 from cdmix.independence.compiled.search import Batch, advance
 from cdmix.independence.compiled.sweeps import SweepBatch, advance_sweeps
 from cdmix.independence.design import Context, Design
@@ -23,7 +23,7 @@ _MOST_IN_TILE = 512  # Variables whose bit sets stay in cache together.
 _CLEAR_SHARE = 0.01  # Of alpha, for the observed cases alone. The level rises by at most this share.
 
 
-Kind = TypeVar("Kind", bound=Space)
+Kind = TypeVar("Kind", bound=AnyWorkspace)
 
 
 class CompiledTest(IndependenceTest, Generic[Kind]):

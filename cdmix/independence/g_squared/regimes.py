@@ -13,7 +13,7 @@ import math
 import numpy as np
 
 from cdmix.counting.cells import Cells
-from cdmix.independence.chi_square import log_tail
+from cdmix.independence.chi_square import log_tail, simes
 from cdmix.independence.g_squared.tables import inflation, testable
 from cdmix.independence.g_squared.workspace import (
     EVER_SET,
@@ -34,13 +34,10 @@ _HALF, _FREEDOM, _COMBINATIONS, _CASES = range(4)  # The columns of `Workspace.t
 
 @inner
 def across_regimes(space: Workspace, x: int, y: int, count: int, groups: int, slot: int) -> float:
-    """Simes's combination of up to three tests, on the cases that set neither end, at most x, and at most y.
-
-    Setting an effect cuts the arc, and those cases would only add noise. Which end is the effect is not known.
-    """
+    """Simes's combination of up to three tests, on the cases that set neither end, at most x, and at most y."""
     _fill_totals(space, x, y, count, groups, slot)
-    low = middle = high = math.inf
-    tests, totals = 0, space.totals
+    latest = earlier = earliest = math.inf
+    totals = space.totals
     for free in range(3):
         wanted = free == _NEITHER or space.traits[x if free == _X else y] & EVER_SET
         freedom, combinations, cases = (
@@ -50,11 +47,10 @@ def across_regimes(space: Workspace, x: int, y: int, count: int, groups: int, sl
         )
         if wanted and testable(freedom, combinations, cases):
             log_p = log_tail(2 * totals[free, _HALF] / inflation(space, freedom, combinations, cases), freedom)
-            low, middle, high = min(low, log_p), max(low, min(middle, log_p)), max(middle, min(high, log_p))
-            tests += 1
+            latest, earlier, earliest = log_p, latest, earlier
         for column in range(4):
             totals[free, column] = 0
-    return min(low + math.log(tests), middle + math.log(tests / 2), high) if tests else math.nan
+    return simes(latest, earlier, earliest)
 
 
 @inner

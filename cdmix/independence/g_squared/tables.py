@@ -8,12 +8,10 @@ import math
 
 import numpy as np
 
-from cdmix.independence.chi_square import log_tail
+from cdmix.independence.chi_square import CASES_PER_FREEDOM, log_tail
 from cdmix.independence.g_squared.workspace import START, Workspace
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.jit import inner
-
-CASES_PER_FREEDOM = 5
 
 
 @inner

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cdmix.independence.chi_square import log_tail
+from cdmix.independence.chi_square import CASES_PER_FREEDOM, log_tail
 from cdmix.independence.compiled.kernel import WORK
 from cdmix.independence.gaussian.residuals import (
     add_group,
@@ -19,7 +19,6 @@ from cdmix.independence.gaussian.workspace import MOST_ROWS, Workspace
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.jit import inner, summing, word
 
-CASES_PER_FREEDOM = 5
 _FEWEST_FOR_SHAPE = 30  # Cases in each regime, to compare more than means.
 
 

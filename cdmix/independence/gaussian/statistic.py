@@ -6,9 +6,9 @@ are averaged over the strata before they are tested, so that the degrees of free
 
 import math
 
-from cdmix.independence.chi_square import log_tail
+from cdmix.independence.chi_square import CASES_PER_FREEDOM, log_tail, simes
 from cdmix.independence.compiled.kernel import WORK, better_first, better_together, log_p_against
-from cdmix.independence.gaussian.invariance import CASES_PER_FREEDOM, invariance
+from cdmix.independence.gaussian.invariance import invariance
 from cdmix.independence.gaussian.residuals import (
     add_group,
     clear,
@@ -31,6 +31,7 @@ from cdmix.independence.gaussian.workspace import (
 )
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.jit import for_type, inner, word
+from cdmix.runtime.lists import append_span
 
 _X, _Y, _SCOPE = 1, 2, 4  # The bits of a stratum's kind: what it sets. Tests 0, _X and _Y let that end be set.
 _FREEDOM, _FOURTH, _EXPECTED = range(3)  # The columns of `Scratch.totals`.
@@ -57,7 +58,7 @@ def _better_together(space: Workspace, x: int, given: Ints) -> bool:
 def _partial_correlations(space: Workspace, node: int, ys: Ints, members: Ints, out: Floats) -> None:
     layout, columns, given = space.layout, space.scratch.columns, word(0)
     for member in members:
-        given = _append(columns, given, layout[member, START], layout[member, WIDTH])
+        given = append_span(columns, given, layout[member, START], layout[member, WIDTH])
     for i in range(len(ys)):
         pair = node < space.variables
         x, y = (min(node, ys[i]), max(node, ys[i])) if pair else (ys[i], ys[i])
@@ -66,8 +67,8 @@ def _partial_correlations(space: Workspace, node: int, ys: Ints, members: Ints, 
             continue
         second = given
         if pair:
-            second = _append(columns, given, layout[x, START], layout[x, WIDTH if space.bent[x, y] else LINES])
-        size = _append(columns, second, layout[y, START], layout[y, WIDTH if pair and space.bent[y, x] else LINES])
+            second = append_span(columns, given, layout[x, START], layout[x, WIDTH if space.bent[x, y] else LINES])
+        size = append_span(columns, second, layout[y, START], layout[y, WIDTH if pair and space.bent[y, x] else LINES])
         space.notes[WORK] += 200 + len(space.group_cases) * (size + 3) ** 3 // 2
         if size > len(columns):
             out[i] = math.nan
@@ -78,13 +79,6 @@ def _partial_correlations(space: Workspace, node: int, ys: Ints, members: Ints, 
             out[i] = (
                 invariance(space, context, given, size, layout[y, DISCRETE]) / space.shift_overstatement[y, context]
             )
-
-
-@inner
-def _append(columns: Ints, length: int, start: int, width: int) -> int:
-    for i in range(min(width, len(columns) - length)):
-        columns[length + i] = start + i
-    return length + width
 
 
 @inner
@@ -104,7 +98,7 @@ def _pair(space: Workspace, x: int, y: int, given: int, second: int, size: int) 
     # If the ends are separated, holding one at another value changes nothing for the other.
     tests += not math.isnan(log_p)
     for end, other in (x, y), (y, x):
-        size = _append(columns, given, space.layout[other, START], space.layout[other, LINES])
+        size = append_span(columns, given, space.layout[other, START], space.layout[other, LINES])
         for context in space.contrasts.members[start[end] : start[end + 1]]:
             found = invariance(space, context, given, size, word(True)) / space.shift_overstatement[other, context]
             log_p = found if found < log_p or math.isnan(log_p) else log_p
@@ -196,8 +190,7 @@ def _add_correlations(
 @inner
 def _combined(sums: Floats, totals: Floats, width: int, height: int) -> float:
     """Simes's combination of up to three tests, as for G². Leaves the sums at 0."""
-    low = middle = high = math.inf
-    tests = 0
+    latest = earlier = earliest = math.inf
     for free in range(3):
         if totals[free, _FREEDOM] == 0:
             continue
@@ -216,12 +209,9 @@ def _combined(sums: Floats, totals: Floats, width: int, height: int) -> float:
             rank, most = min(width, height), max(most, 1.0)
             share = min(squares / (most * rank * uneven), 1 - 1e-15)
             log_p = log_tail(-max(most - (width + height + 1) / 2, 0) * rank * math.log1p(-share), cells)
-            low, middle, high = min(low, log_p), max(low, min(middle, log_p)), max(middle, min(high, log_p))
-            tests += 1
+            latest, earlier, earliest = log_p, latest, earlier
     for free in range(3):
         totals[free, _FREEDOM] = totals[free, _FOURTH] = totals[free, _EXPECTED] = 0
         for cell in range(width * height):
             sums[free, 0, cell] = sums[free, 1, cell] = 0
-    if tests < 2:
-        return low if tests else math.nan
-    return min(low + math.log(tests), middle + math.log(tests / 2), high)
+    return simes(latest, earlier, earliest)

@@ -15,7 +15,6 @@ from cdmix.runtime.errors import InputError
 
 NONE = -1
 START, LINES, WIDTH, VARIES, ALWAYS_SET, DISCRETE = range(6)  # The columns of `layout`. `LINES` leaves out bends.
-REGIME, BASELINE = range(2)  # The columns of `compared`.
 MOST_ROWS = 2048  # Of a stratum, from which more than its means and products are taken.
 MOST_COLUMNS = 20_000  # Their products take 3.2 GB.
 _MOST_IN_TEST = 512  # Columns.
@@ -67,7 +66,7 @@ class Workspace(NamedTuple):
     set_in: Mask  # By [variable, regime].
     set_in_group: Mask  # By [variable, group]: whether all its regimes set the variable.
     set_apart: Lists  # For each variable, the regimes that set it in other groups than those.
-    compared: Ints  # By context.
+    compared: Ints  # By context: the regime and the baseline.
     contrasts: Lists  # For each variable, the contexts that alone can show what it does.
     notes: Ints
 
@@ -91,7 +90,7 @@ class Workspace(NamedTuple):
         set_in_group = np.column_stack([set_in[:, members].all(axis=1) for members in in_group])
         place = {data.regimes[regime]: i for i, regime in enumerate(moments.regime)}
         compared = np.array([[place[regime] for regime in context] for context in contexts], np.int64).reshape(-1, 2)
-        weights = np.ones(data.rows) if data.weights is None else data.weights
+        weights = data.row_cases
         weights = np.concatenate([np.zeros(0), *(weights[data.regime == regime] for regime in moments.regime)])
         inverse_weight = 1 / weights[weights > 0]
         noise = CountNoise.removed_from(moments, data, starts)

@@ -12,7 +12,7 @@ from cdmix.networks.inference.models import ABSENT, Conditional, Models
 from cdmix.networks.inference.planning import plan
 from cdmix.networks.inference.tables import table_cells
 from cdmix.networks.inference.weighting import Particles, weigh
-from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.runtime.arrays import Floats, Ints, Mask, systematic_sample
 from cdmix.scores.dirichlet import conditional
 
 MANY_DRAWS = 200  # Enough for their quantiles to serve as an interval.
@@ -71,7 +71,7 @@ class Solver:
             # Each run stands for a like share of the posterior, so a few rare models cost few runs.
             most = max(2, round(self._budget.runs * sampled))
             if len(dense) > most:
-                runs, shares = dense[self._spread(shares, most)], np.full(most, 1 / most)
+                runs, shares = dense[systematic_sample(shares, most, self._rng.random())], np.full(most, 1 / most)
             tables, worth = self._approximate(runs, self._budget.moves * sampled, drawing=False)
             each[dense] = np.tensordot(shares, tables, 1)
             between = tables.var(axis=0, ddof=1).max() / most if len(dense) > most else 0
@@ -83,7 +83,8 @@ class Solver:
         work = max(float(self._weights[self._solved] @ self._work[self._solved]), 1)
         affordable = max(self._budget.cells / 25 / work, min(MANY_DRAWS, self._budget.cells / 5 / work), _FEWEST_DRAWS)
         dense = max(self._weights[~self._solved].sum(), 1e-9)
-        runs = self._spread(self._weights, int(min(count, affordable, max(MANY_DRAWS, MANY_DRAWS / dense))))
+        count = int(min(count, affordable, max(MANY_DRAWS, MANY_DRAWS / dense)))
+        runs = systematic_sample(self._weights, count, self._rng.random())
         solved = self._solved[runs]
         tables = np.empty((len(runs), *self._shape))
         tables[solved] = self._exact(runs[solved], drawing=True)
@@ -114,10 +115,6 @@ class Solver:
         used = np.zeros(len(self._models.start), dtype=bool)  # The last place takes ABSENT.
         used[self._models.choice[chosen]] = True
         return used[:-1]
-
-    def _spread(self, weights: Floats, count: int) -> Ints:
-        """A systematic sample of places, in proportion to their weights."""
-        return np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + self._rng.random()) / count)
 
     def _seed(self) -> int:
         return int(self._rng.integers(2**32))

@@ -7,6 +7,7 @@ import numpy as np
 
 from cdmix.counting.tables import grouped_family_counts
 from cdmix.data.dataset import Dataset
+from cdmix.data.intents import with_intents_targeted
 from cdmix.data.regime import Regime
 from cdmix.networks.additive import AdditiveFit
 from cdmix.networks.inference.models import FREE, Conditional, Models
@@ -41,8 +42,7 @@ class AdditiveFamilies:
     """
 
     def __init__(self, data: Dataset, ess: float, shifts: Iterable[tuple[str, Regime]]) -> None:
-        regimes, regime = data.regimes_with((intent, data.intended(intent)) for intent in data.intents)
-        self._data = data = data.changed(regimes=regimes, regime=regime) if data.intents else data
+        self._data = data = with_intents_targeted(data)
         # By [variable, regime]: 0 for the reference population, more for each other, and -1 where it was set.
         self._population = -(data.set_in & ~np.isin(data.variables, list(data.intents))[:, None]).astype(np.int64)
         for name, shifted in shifts:

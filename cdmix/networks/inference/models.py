@@ -1,14 +1,14 @@
 """Many DAGs as choices among shared families, and the part of each that bears on a query."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.sample import GraphSample, unpack
-from cdmix.runtime.arrays import Ints, Mask
+from cdmix.runtime.arrays import Ints, Mask, distinct_rows
 from cdmix.runtime.jit import compiled, inner
 
 FREE = ABSENT = -1
@@ -58,15 +58,6 @@ class Models(NamedTuple):
         _prune(self, query, needed, np.empty((2, self.choice.shape[1]), dtype=np.int64))
         first, place = distinct_rows(needed)
         return self._replace(choice=needed[first]), place
-
-
-def distinct_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
-    """One place of each distinct row, and each row's place among those. Far faster than `unique` along an axis."""
-    keys = rows if rows.shape[1] == 1 else np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}")
-    distinct, place = np.unique(keys.ravel(), return_inverse=True)
-    first = np.empty(len(distinct), dtype=np.int64)
-    first[place] = np.arange(len(place))
-    return first, place
 
 
 @compiled

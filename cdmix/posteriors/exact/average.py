@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cdmix.constraint.settings import Settings
-from cdmix.graphs.sample import Estimate, GraphSample
+from cdmix.graphs.sample import GraphSample, Probabilities
 from cdmix.posteriors.exact.layers import draw_layers
 from cdmix.posteriors.exact.parent_sets import draw_parents, sums_within
 from cdmix.posteriors.exact.sums import Lattice, arc_probabilities, sum_graphs
@@ -37,7 +37,7 @@ def exact_average(score: LocalScore, settings: Settings, draws: int = DRAWS) -> 
     return arcs, GraphSample(parents.T[:, :, None].astype(np.uint64, order="C"), max_parents=constraints.max_parents)
 
 
-def path_estimate(arcs: Floats, graphs: GraphSample) -> Estimate:
+def path_estimate(arcs: Floats, graphs: GraphSample) -> Probabilities:
     """The probability of each directed path.
 
     An arc either way settles the matter, and arcs are known exactly. So the draws estimate only the chance of a path
@@ -46,4 +46,4 @@ def path_estimate(arcs: Floats, graphs: GraphSample) -> Estimate:
     apart = np.maximum(1 - arcs - arcs.T, 0)
     draws_apart = np.maximum(np.rint((1 - graphs.arcs - graphs.arcs.T) * len(graphs)), 1)
     share = np.rint((graphs.paths - graphs.arcs) * len(graphs)) / draws_apart
-    return Estimate(np.minimum(arcs + apart * share, 1), apart * np.sqrt(share * (1 - share) / draws_apart))
+    return Probabilities(np.minimum(arcs + apart * share, 1), apart * np.sqrt(share * (1 - share) / draws_apart))

@@ -27,7 +27,7 @@ def scoring_seconds(data: Dataset, max_parents: int | None) -> float:
     largest = count if max_parents is None else min(count, max_parents + 1)
     subsets = sum(math.comb(count, size) for size in range(largest + 1))
     if data.continuous:  # A family costs as much as it has columns and regimes, whatever the rows.
-        columns = (len(data.continuous) + sum(max(len(states) - 1, 1) for states in data.states.values())) / count
+        columns = float(data.freedom.mean())
         return _SECONDS_PER_REGRESSION * subsets * count * len(data.regimes) * columns**3
     if (bound := _SECONDS_PER_CELL * subsets * data.rows) <= PATIENCE:
         return bound

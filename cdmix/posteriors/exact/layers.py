@@ -7,7 +7,7 @@ at least one in the latest. Draws that have placed the same variables share the 
 import numpy as np
 
 from cdmix.posteriors.exact.parent_sets import share_outside
-from cdmix.posteriors.exact.sums import Lattice, Terms, in_calls, list_terms
+from cdmix.posteriors.exact.sums import Lattice, Summands, in_calls, list_terms
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner
 from cdmix.runtime.progress import Progress
@@ -23,7 +23,7 @@ def draw_layers(
     size_of = set_sizes(count)
     placed, newest = np.zeros((2, draws), np.int64)
     earlier, latest = np.zeros((2, count, draws), np.int64)
-    lanes = [(Terms.of(count), np.empty(2**count)) for _ in range(threads)]
+    lanes = [(Summands.of(count), np.empty(2**count)) for _ in range(threads)]
 
     def advance(job: tuple[Ints, Floats], lane: int) -> None:
         _advance(lattice, *lanes[lane], *job, placed, newest, earlier, latest)
@@ -46,7 +46,7 @@ def draw_layers(
 @compiled
 def _advance(
     lattice: Lattice,
-    terms: Terms,
+    terms: Summands,
     totals: Floats,
     graphs: Ints,
     chances: Floats,
@@ -77,7 +77,7 @@ def _advance(
 
 
 @inner
-def _list_sources(lattice: Lattice, terms: Terms, closed: int) -> int:
+def _list_sources(lattice: Lattice, terms: Summands, closed: int) -> int:
     """Weigh each set T by the chance that it is exactly the variables whose parents are all in `closed`."""
     bits, value = list_terms(lattice, terms, closed, np.float64(1)), terms.value
     # A term is the signed chance of "at least T", so a sum over supersets gives that of "exactly T".
@@ -91,7 +91,7 @@ def _list_sources(lattice: Lattice, terms: Terms, closed: int) -> int:
 
 
 @inner
-def _accumulate(lattice: Lattice, terms: Terms, bits: int, closed: int, last: int, totals: Floats) -> None:
+def _accumulate(lattice: Lattice, terms: Summands, bits: int, closed: int, last: int, totals: Floats) -> None:
     """Running totals of those weights, each times the chance that all of T have a parent in the last layer."""
     totals[0] = -1
     for bit in range(bits):

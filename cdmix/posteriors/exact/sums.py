@@ -50,7 +50,7 @@ class Lattice(NamedTuple):
         return lattice
 
 
-class Terms(NamedTuple):
+class Summands(NamedTuple):
     """One thread's list of the terms of one R(U), indexed by subsets of `free[U]`."""
 
     value: Floats
@@ -67,7 +67,7 @@ class Terms(NamedTuple):
 
 def sum_graphs(lattice: Lattice, threads: int, progress: Progress) -> None:
     """Fill in R, from the largest sets down."""
-    lanes = [Terms.of(len(lattice.within)) for _ in range(threads)]
+    lanes = [Summands.of(len(lattice.within)) for _ in range(threads)]
     sizes = reversed(range(len(lattice.within)))
     _sweep(lattice, sizes, lambda sets, lane: _sum_terms(lattice, lanes[lane], sets), threads, progress)
 
@@ -75,7 +75,7 @@ def sum_graphs(lattice: Lattice, threads: int, progress: Progress) -> None:
 def arc_probabilities(lattice: Lattice, threads: int, progress: Progress) -> Floats:
     """Equation 1 for each [parent, child]. The probability that a set is closed flows along the terms of R."""
     count = len(lattice.within)
-    lanes = [Terms.of(count) for _ in range(threads)]
+    lanes = [Summands.of(count) for _ in range(threads)]
     closed, arcs = np.zeros((threads, 2**count), np.int64), np.zeros((threads, count, count), np.int64)
     closed[0, 0] = _ONE
 
@@ -130,7 +130,7 @@ def _plan(lattice: Lattice, before: Floats, after: Floats, margin: float) -> Non
 
 
 @inner
-def list_terms(lattice: Lattice, terms: Terms, closed: int, factor: float) -> int:
+def list_terms(lattice: Lattice, terms: Summands, closed: int, factor: float) -> int:
     """List `factor` times the terms of R(closed), in units of its power of two. Returns the size of its free set."""
     value, exponent, union, rest, bits = terms.value, terms.exponent, terms.union, lattice.rest, 0
     value[0], exponent[0], union[0] = -factor, 400 - np.int64(rest[closed, 1]), closed
@@ -166,7 +166,7 @@ def _fold(values: Floats, bit: int) -> None:
 
 
 @compiled
-def _sum_terms(lattice: Lattice, terms: Terms, sets: Ints) -> None:
+def _sum_terms(lattice: Lattice, terms: Summands, sets: Ints) -> None:
     for closed in sets:
         for bit in range(list_terms(lattice, terms, closed, np.float64(1)) - 1, -1, -1):
             _fold(terms.value, bit)
@@ -174,7 +174,7 @@ def _sum_terms(lattice: Lattice, terms: Terms, sets: Ints) -> None:
 
 
 @compiled
-def _flow(lattice: Lattice, terms: Terms, sets: Ints, chances: Floats, inflow: Ints, arcs: Ints) -> None:
+def _flow(lattice: Lattice, terms: Summands, sets: Ints, chances: Floats, inflow: Ints, arcs: Ints) -> None:
     value = terms.value
     for place in range(len(sets)):
         closed = sets[place]

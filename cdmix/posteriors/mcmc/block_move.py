@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cdmix.posteriors.mcmc.chain import IMPOSSIBLE, Chain, trace_descent, uniform
-from cdmix.posteriors.mcmc.parent_sets import Lists
+from cdmix.posteriors.mcmc.parent_sets import SetLists
 from cdmix.runtime.arrays import Floats, Ints, Words
 from cdmix.runtime.jit import inner
 from cdmix.scores.parent_masks import squeezed
@@ -22,7 +22,7 @@ _STEPS = 64
 _LOG_ONE_PLUS = np.append(np.log1p(np.exp(-np.arange(_FAR * _STEPS) / _STEPS)), [0.0, 0.0])
 
 
-class Block(NamedTuple):
+class MovingBlock(NamedTuple):
     """One thread's workspace. Subsets of the block are bit masks over `members`."""
 
     members: Ints
@@ -37,7 +37,7 @@ class Block(NamedTuple):
     graph: Ints  # The needs of one set for each member.
 
     @classmethod
-    def of(cls, variables: int, largest: int, lists: Lists) -> Self:
+    def of(cls, variables: int, largest: int, lists: SetLists) -> Self:
         members, descent, stack, drawn, graph = np.empty((5, variables + 1), np.int64)
         needs = np.empty((largest, np.diff(lists.first_set).max()), np.int64)
         sums, (totals, orders) = np.empty((largest, 2 ** (largest - 1))), np.empty((2, 2**largest))
@@ -46,7 +46,7 @@ class Block(NamedTuple):
 
 @inner
 def move_block(
-    chain: Chain, lists: Lists, block: Block, focus: Floats, affinity: Floats, size: int, power: float
+    chain: Chain, lists: SetLists, block: MovingBlock, focus: Floats, affinity: Floats, size: int, power: float
 ) -> None:
     """One move of at most `size` variables, which keeps the posterior raised to `power`."""
     size = _choose_members(chain, lists, block, focus, affinity, size)
@@ -69,7 +69,7 @@ def move_block(
 
 
 @inner
-def adopt(chain: Chain, lists: Lists, child: int, place: int) -> None:
+def adopt(chain: Chain, lists: SetLists, child: int, place: int) -> None:
     first = lists.first_member[place]
     chain.size[child] = lists.first_member[place + 1] - first
     chain.weight[child], chain.key[child] = lists.weight[place], lists.key[place]
@@ -78,7 +78,9 @@ def adopt(chain: Chain, lists: Lists, child: int, place: int) -> None:
 
 
 @inner
-def _choose_members(chain: Chain, lists: Lists, block: Block, focus: Floats, affinity: Floats, size: int) -> int:
+def _choose_members(
+    chain: Chain, lists: SetLists, block: MovingBlock, focus: Floats, affinity: Floats, size: int
+) -> int:
     """Grow a block without looking at the graph, and then drop those whose sets are unlisted: they could not return."""
     pull, kept = block.pull, 0
     for variable in range(len(pull)):
@@ -114,7 +116,7 @@ def _log_add(a: float, b: float) -> float:
 
 
 @inner
-def _sum_sets(lists: Lists, block: Block, member: int, size: int, power: float) -> None:
+def _sum_sets(lists: SetLists, block: MovingBlock, member: int, size: int, power: float) -> None:
     sums, subsets, child = block.sums[member], 1 << size - 1, block.members[member]
     for subset in range(subsets):
         sums[subset] = IMPOSSIBLE
@@ -158,7 +160,7 @@ def _count_orders(graph: Ints, size: int, orders: Floats) -> float:
 
 
 @inner
-def _propose(lists: Lists, block: Block, size: int, power: float, random: Words) -> bool:
+def _propose(lists: SetLists, block: MovingBlock, size: int, power: float, random: Words) -> bool:
     """Draw an order from its end, with a set for each member. Rounding can, very rarely, leave nothing drawn."""
     subset = (1 << size) - 1
     while subset:

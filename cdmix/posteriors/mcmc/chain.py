@@ -29,10 +29,7 @@ class Target(NamedTuple):
 
     @classmethod
     def of(cls, constraints: Constraints, most_parents: int) -> Self:
-        allowed = constraints.allowed_matrix().T.copy()
-        required = np.zeros_like(allowed)
-        for parent, child in constraints.required:
-            required[child, parent] = True
+        allowed, required = constraints.allowed_matrix().T.copy(), constraints.required_matrix().T.copy()
         if required.sum(axis=1).max() > most_parents:
             raise InputError(f"a variable has over {most_parents} required parents, the limit. Require fewer.")
         tags = np.random.PCG64(0).random_raw((2, len(allowed))).view(np.int64)

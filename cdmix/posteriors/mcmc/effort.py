@@ -11,7 +11,7 @@ from cdmix.scores.local_score import LocalScore
 MOST_VARIABLES = 500
 
 
-class Effort(NamedTuple):
+class ChainEffort(NamedTuple):
     """The defaults are the normal effort. Work is in units of about a nanosecond."""
 
     chains: int = 8
@@ -27,12 +27,12 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "low": Effort(4, 180, rounds=1, beam=16, beam_work=0, valley=7, listed=200, largest_block=8, block_work=2000),
-    "normal": Effort(),
+    "low": ChainEffort(4, 180, rounds=1, beam=16, beam_work=0, valley=7, listed=200, largest_block=8, block_work=2000),
+    "normal": ChainEffort(),
 }
 
 
-def effort_for(name: str, score: LocalScore) -> Effort:
+def effort_for(name: str, score: LocalScore) -> ChainEffort:
     if name not in EFFORTS:
         raise InputError(f"effort is {name!r}. {suggestion(str(name), EFFORTS)}")
     effort, variables = EFFORTS[name], score.variables
@@ -53,7 +53,7 @@ def effort_for(name: str, score: LocalScore) -> Effort:
     )
 
 
-def block_rates(effort: Effort, variables: int, listed: int) -> Floats:
+def block_rates(effort: ChainEffort, variables: int, listed: int) -> Floats:
     """The block moves of each size in a sweep: every second size, with equal work for each."""
     sizes = np.arange(effort.largest_block + 1)
     used = (sizes >= min(4, effort.largest_block)) & (sizes % 2 == effort.largest_block % 2)

@@ -4,10 +4,10 @@ import numpy as np
 
 from cdmix.graphs.sample import unpack
 from cdmix.posteriors.mcmc.arc_moves import Proposal
-from cdmix.posteriors.mcmc.block_move import Block
+from cdmix.posteriors.mcmc.block_move import MovingBlock
 from cdmix.posteriors.mcmc.chain import Chain, Target
-from cdmix.posteriors.mcmc.effort import Effort, block_rates
-from cdmix.posteriors.mcmc.parent_sets import Families, Lists, join, plausible_families
+from cdmix.posteriors.mcmc.effort import ChainEffort, block_rates
+from cdmix.posteriors.mcmc.parent_sets import ParentSets, SetLists, join, plausible_families
 from cdmix.posteriors.mcmc.sweeps import Record, Schedule, advance
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.progress import Progress
@@ -22,13 +22,13 @@ class Ensemble:
     """The chains share their kinds of move, but never their graphs, so that their agreement means something."""
 
     def __init__(
-        self, score: LocalScore, target: Target, effort: Effort, seed: int, threads: int, progress: Progress
+        self, score: LocalScore, target: Target, effort: ChainEffort, seed: int, threads: int, progress: Progress
     ) -> None:
         self.target, self.effort, self.variables = target, effort, len(target.allowed)
         self.threads = min(threads, effort.chains)
         self.scorers = [score.scorer() for _ in range(self.threads)]
         self.proposals = [Proposal.of(target) for _ in range(self.threads)]
-        self.families: list[Families] = []
+        self.families: list[ParentSets] = []
         for first in range(0, self.variables, self.threads):
             self.families += in_threads(self._list, range(self.variables)[first : first + self.threads], self.threads)
             progress(len(self.families), self.variables)
@@ -37,7 +37,7 @@ class Ensemble:
         self.links = np.array([families.members[families.weight.argmax()] for families in self.families], dtype=float)
         self.focus = np.ones(self.variables)
 
-    def _list(self, child: int, lane: int) -> Families:
+    def _list(self, child: int, lane: int) -> ParentSets:
         return plausible_families(self.scorers[lane], self.target, child, self.effort)
 
     def rescue(self, dag: list[list[int]], weights: Floats) -> None:
@@ -55,12 +55,12 @@ class Ensemble:
 
     def run(self, powers: Floats, progress: Progress) -> Record:
         """Make a sweep at each power of the posterior. The result's arrays are [chain, graph, child]."""
-        lists, variables = Lists.of(self.families), self.variables
+        lists, variables = SetLists.of(self.families), self.variables
         # Every pair has some affinity, so that every block can occur.
         affinity = (np.sqrt(np.minimum(self.links + self.links.T, 1)) + 0.1 / variables) * self.focus
         rates, work = block_rates(self.effort, variables, len(lists.key)), self.effort.block_work + 40 * variables
         schedule = Schedule(powers, rates, self.focus, affinity, work)
-        blocks = [Block.of(variables, self.effort.largest_block, lists) for _ in range(self.threads)]
+        blocks = [MovingBlock.of(variables, self.effort.largest_block, lists) for _ in range(self.threads)]
         shape = len(self.chains), min(len(powers), self.effort.graphs), variables
         record = Record(np.empty((*shape, -(-variables // 64)), np.uint64), np.empty(shape), np.empty(shape, np.int64))
         done, steps = [0] * len(self.chains), len(powers) * variables
@@ -88,5 +88,5 @@ class Ensemble:
             keys, places = np.unique(key[:, :, child], return_index=True)
             new = *np.divmod(places[~np.isin(keys, families.key)], key.shape[1]), child
             self.families[child] = join(
-                [families, Families(unpack(parents[new], self.variables), weight[new], key[new])]
+                [families, ParentSets(unpack(parents[new], self.variables), weight[new], key[new])]
             )

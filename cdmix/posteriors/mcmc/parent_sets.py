@@ -11,33 +11,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cdmix.posteriors.mcmc.chain import IMPOSSIBLE, Target
-from cdmix.posteriors.mcmc.effort import Effort
+from cdmix.posteriors.mcmc.effort import ChainEffort
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.jit import compiled
+from cdmix.runtime.jit import WORK_IN_A_CALL, compiled
 from cdmix.scores.local_score import Scorer, score_toggles
 
 NEGLIGIBLE = -7.0  # A set's weight, less that of its best subset.
 _LARGEST = 12  # Parents in a listed set, beside the required ones.
 _MOST_LEADERS = 500  # Of one size. A leader outweighs all its subsets.
-_WORK_PER_CALL = 200_000_000
 
 
-class Families(NamedTuple):
+class ParentSets(NamedTuple):
     """One child's parent sets."""
 
     members: NDArray[np.bool_]  # (sets, variables)
     weight: Floats
     key: Ints
 
-    def take(self, places: NDArray[np.intp]) -> "Families":
-        return Families(self.members[places], self.weight[places], self.key[places])
+    def take(self, places: NDArray[np.intp]) -> "ParentSets":
+        return ParentSets(self.members[places], self.weight[places], self.key[places])
 
 
-def join(parts: Sequence[Families]) -> Families:
-    return Families(*map(np.concatenate, zip(*parts, strict=True)))
+def join(parts: Sequence[ParentSets]) -> ParentSets:
+    return ParentSets(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-class Lists(NamedTuple):
+class SetLists(NamedTuple):
     """Every child's sets, end to end."""
 
     first_set: Ints  # By child, with one more for the end.
@@ -47,7 +46,7 @@ class Lists(NamedTuple):
     key: Ints
 
     @classmethod
-    def of(cls, by_child: Sequence[Families]) -> Self:
+    def of(cls, by_child: Sequence[ParentSets]) -> Self:
         sets = join(by_child)
         owner, members = np.divmod(np.flatnonzero(sets.members), sets.members.shape[1])
         first_set = np.cumsum([0, *(len(families.key) for families in by_child)])
@@ -55,7 +54,7 @@ class Lists(NamedTuple):
         return cls(first_set, first_member, members.astype(np.uint16), sets.weight, sets.key)
 
 
-def plausible_families(scorer: Scorer, target: Target, child: int, effort: Effort) -> Families:
+def plausible_families(scorer: Scorer, target: Target, child: int, effort: ChainEffort) -> ParentSets:
     """A beam search that grows the required parents, one at a time. They come first, and the rest follow by size.
 
     It goes on through implausible sizes. With few cases, a large set can by chance leave each cell with one state of
@@ -65,11 +64,11 @@ def plausible_families(scorer: Scorer, target: Target, child: int, effort: Effor
     candidates = np.flatnonzero(target.allowed[child] & ~target.required[child])
     score = score_toggles(scorer, child, required, candidates[:0], np.empty(0))
     key = np.bitwise_xor.reduce(target.parent_tags[required], initial=target.child_tags[child], keepdims=True)
-    frontier = leaders = Families(target.required[child][None], np.array([score]), key)
+    frontier = leaders = ParentSets(target.required[child][None], np.array([score]), key)
     found, gaps = [frontier], [np.array([np.inf])]
     for extra in range(1, 1 + min(target.most_parents - len(required), len(candidates), _LARGEST)):
         work = scorer.work[0]
-        weight, rival = _extensions(scorer, child, frontier, candidates, Lists.of([leaders]))
+        weight, rival = _extensions(scorer, child, frontier, candidates, SetLists.of([leaders]))
         work_each = (scorer.work[0] - work) // len(frontier.key) + 100 * len(candidates)
         beam = max(effort.beam >> max(0, extra - 3), effort.beam_work // work_each, 1)
         weight, gap = weight.ravel(), (weight - rival).ravel()
@@ -82,7 +81,7 @@ def plausible_families(scorer: Scorer, target: Target, child: int, effort: Effor
         places = places[np.argsort(-gap[places], kind="stable")[: max(beam, effort.listed)]]
         members = frontier.members[places // len(candidates)]
         members[np.arange(len(places)), candidates[places % len(candidates)]] = True
-        level, gap = Families(members, weight[places], keys[places]), gap[places]
+        level, gap = ParentSets(members, weight[places], keys[places]), gap[places]
         found.append(level)
         gaps.append(gap)
         frontier = level.take(np.arange(min(beam, len(gap))))
@@ -92,7 +91,9 @@ def plausible_families(scorer: Scorer, target: Target, child: int, effort: Effor
     return join(found).take(np.sort(best[gap[best] > NEGLIGIBLE]))
 
 
-def _extensions(scorer: Scorer, child: int, sets: Families, candidates: Ints, leaders: Lists) -> tuple[Floats, Floats]:
+def _extensions(
+    scorer: Scorer, child: int, sets: ParentSets, candidates: Ints, leaders: SetLists
+) -> tuple[Floats, Floats]:
     """For each [set, candidate] together: the score, and the best weight of a leader that they contain."""
     parents = np.nonzero(sets.members)[1].reshape(len(sets.key), -1).copy()
     scores, rivals = np.empty((len(parents), len(candidates))), np.full(sets.members.shape, IMPOSSIBLE)
@@ -110,12 +111,12 @@ def _extend(
     parents: Ints,
     members: NDArray[np.bool_],
     candidates: Ints,
-    leaders: Lists,
+    leaders: SetLists,
     start: int,
     scores: Floats,
     rivals: Floats,
 ) -> int:
-    deadline = scorer.work[0] + _WORK_PER_CALL
+    deadline = scorer.work[0] + WORK_IN_A_CALL
     for row in range(start, len(parents)):
         score = score_toggles(scorer, child, parents[row], candidates, scores[row])
         inside = IMPOSSIBLE

@@ -14,14 +14,12 @@ from cdmix.posteriors.mcmc.arc_moves import (
     settle,
     trace_from,
 )
-from cdmix.posteriors.mcmc.block_move import Block, move_block
+from cdmix.posteriors.mcmc.block_move import MovingBlock, move_block
 from cdmix.posteriors.mcmc.chain import Chain, Target
-from cdmix.posteriors.mcmc.parent_sets import Lists
+from cdmix.posteriors.mcmc.parent_sets import SetLists
 from cdmix.runtime.arrays import Floats, Ints, Words
-from cdmix.runtime.jit import compiled, inner, word
+from cdmix.runtime.jit import WORK_IN_A_CALL, compiled, inner, word
 from cdmix.scores.local_score import Scorer
-
-_WORK_PER_CALL = 100_000_000
 
 
 class Schedule(NamedTuple):
@@ -46,16 +44,16 @@ class Record(NamedTuple):
 def advance(
     scorer: Scorer,
     target: Target,
-    lists: Lists,
+    lists: SetLists,
     schedule: Schedule,
     chain: Chain,
-    block: Block,
+    block: MovingBlock,
     proposal: Proposal,
     record: Record,
     start: int,
 ) -> int:
     """Work for a fraction of a second. A sweep has a step for each variable; returns the next step to take."""
-    variables, sweeps, deadline = len(chain.size), len(schedule.powers), scorer.work[0] + _WORK_PER_CALL
+    variables, sweeps, deadline = len(chain.size), len(schedule.powers), scorer.work[0] + WORK_IN_A_CALL
     exchange_every = 8 + scorer.cost // 100  # Exchanges are costly, and fail if there are many cases.
     for step in range(start, sweeps * variables):
         sweep, child = step // variables, step % variables

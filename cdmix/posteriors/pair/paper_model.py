@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from cdmix.networks.relations import RELATIONS
+from cdmix.networks.relations import UNRELATED
 from cdmix.posteriors.pair.confounded.evidence import MOST_CELLS, Confounded, doubt
 from cdmix.posteriors.pair.six_hypotheses import TOLERANCE, averaged_predictions, closed_forms
 from cdmix.posteriors.pair.strata import Strata, over_strata
@@ -15,7 +15,6 @@ from cdmix.posteriors.pair.three_hypotheses import PairBelief, PairCounts
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 
-_UNRELATED = RELATIONS.index("unrelated")
 _AIM = TOLERANCE / 2  # One pair can afford more care than a study's million.
 
 
@@ -38,7 +37,7 @@ def paper_belief(strata: Strata, log_prior: Floats, ess: float) -> PairBelief:
         return log_prior + over_strata(np.vstack([closed, confounded]))
 
     if not hidden:
-        weights, joint = log_weights(closed[_UNRELATED]), np.ones(counts.observed.shape[1:])
+        weights, joint = log_weights(closed[UNRELATED]), np.ones(counts.observed.shape[1:])
     else:
         x_alone, y_alone = counts.y_manipulated.sum(axis=2), counts.x_manipulated.sum(axis=1)
         x_alone += 0 if y_assigned is None else y_assigned.sum(axis=1)

@@ -16,6 +16,7 @@ from cdmix.runtime.errors import InputError
 MOST_CELLS = 20_000_000
 # In the assigned kinds a variable was meant to be set, and compliance was imperfect.
 KINDS = ("observed", "x_manipulated", "y_manipulated", "x_assigned", "y_assigned")
+MIRRORED = dict(zip(KINDS, ("observed", "y_manipulated", "x_manipulated", "y_assigned", "x_assigned"), strict=True))
 
 
 class Sample(NamedTuple):
@@ -31,7 +32,7 @@ class Sample(NamedTuple):
 
     def mirrored(self) -> "Sample":
         """With X and Y exchanged."""
-        return Sample({"x": "y", "y": "x"}.get(self.kind[0], self.kind[0]) + self.kind[1:], self.regimes, self.arms.mT)
+        return Sample(MIRRORED[self.kind], self.regimes, self.arms.mT)
 
 
 Samples = dict[tuple[str, ...], list[Sample]]

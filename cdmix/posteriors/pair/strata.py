@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cdmix.data.dataset import Dataset
-from cdmix.networks.relations import RELATIONS
+from cdmix.networks.relations import UNRELATED
 from cdmix.posteriors.pair.samples import KINDS, pair_samples
 from cdmix.runtime.arrays import Floats, Ints
 
@@ -44,5 +44,5 @@ def stratify(data: Dataset, x: str, y: str) -> Strata:
 def over_strata(evidence: Floats) -> Floats:
     """Each relation's log evidence in all, from that of each [relation, stratum]."""
     others = evidence[:, 1:].sum(axis=1)
-    cut = math.log(LINK_CUT) + others[RELATIONS.index("unrelated")]
+    cut = math.log(LINK_CUT) + others[UNRELATED]
     return np.asarray(evidence[:, 0] + np.logaddexp(math.log1p(-LINK_CUT) + others, cut))

@@ -23,7 +23,7 @@ _MISFIT = 0.05  # Of the margins, as a chi-square. Fitting ends below this.
 _CASES_A_PARAMETER = 5
 
 
-class Regression(NamedTuple):
+class AdditiveWorkspace(NamedTuple):
     """One thread's workspace. A row is a state of all the factors, and a level is a state of one."""
 
     levels: Ints  # By [factor, row]: where the row's level starts in the margins.
@@ -37,7 +37,9 @@ class Regression(NamedTuple):
 
 
 @inner
-def additive_score(tables: Tables, space: Regression, child: int, parents: Ints, masks: Ints, rival: float) -> float:
+def additive_score(
+    tables: Tables, space: AdditiveWorkspace, child: int, parents: Ints, masks: Ints, rival: float
+) -> float:
     """The log score, or less if it cannot beat `rival`.
 
     Each of `masks` has an intercept, for which it does not pay.
@@ -81,12 +83,12 @@ def additive_score(tables: Tables, space: Regression, child: int, parents: Ints,
 
 
 @inner
-def _rows_of(space: Regression) -> tuple[Floats, Floats, Floats]:
+def _rows_of(space: AdditiveWorkspace) -> tuple[Floats, Floats, Floats]:
     return space.table[0], space.table[1], space.table[4]
 
 
 @inner
-def _gather(tables: Tables, space: Regression, child: int, parents: Ints, masks: Ints) -> int:
+def _gather(tables: Tables, space: AdditiveWorkspace, child: int, parents: Ints, masks: Ints) -> int:
     """Count the rows that occur. Returns their number, or 0 if they do not fit."""
     data, cells, counts, totals = tables.data, tables.cells, space.table[0], space.table[4]
     states, last, rows = data.sizes[child], len(parents) - 1, 0
@@ -140,7 +142,7 @@ def _log_likelihood(counts: Floats, fitted: Floats, totals: Floats, rows: int, s
 
 
 @inner
-def _sweep(space: Regression, rows: int, factors: int, states: int) -> float:
+def _sweep(space: AdditiveWorkspace, rows: int, factors: int, states: int) -> float:
     """Scale the fitted counts to each factor's margin in turn, and to the rows' totals. Returns the misfit met."""
     fitted, observed, ratio, totals = space.table[1], space.table[2], space.table[3], space.table[4]
     misfit, width = 0.0, np.uint64(states)  # Unsigned places spare numba its test for negative ones.

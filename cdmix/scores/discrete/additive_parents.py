@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cdmix.counting.cells import cross
-from cdmix.graphs.traversal import reachable
+from cdmix.graphs.traversal import children_of, reachable
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, word
 from cdmix.scores.discrete.additive import MOST_ADDITIVE
@@ -31,11 +31,8 @@ class AdditiveParents:
 
     def survey(self, tables: Tables, bases: Ints, dag: Sequence[Sequence[int]], candidates: Sequence[Ints]) -> bool:
         """Admit each child's neighbours in the DAG, and those whose effects it leaves out. True if that is news."""
-        neighbours, news = [list(parents) for parents in dag], not self._seen
-        for child, parents in enumerate(dag):
-            for parent in parents:
-                neighbours[parent].append(child)
-        children, least = [others[len(dag[i]) :] for i, others in enumerate(neighbours)], math.log(len(dag))
+        children, news, least = children_of(dag), not self._seen, math.log(len(dag))
+        neighbours = [[*parents, *own] for parents, own in zip(dag, children, strict=True)]
         for child, parents in enumerate(dag):
             wanted = neighbours[child]
             if self._seen.get(child) != parents:

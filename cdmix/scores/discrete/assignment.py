@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cdmix.counting.goodness_of_fit import log_likelihood
 from cdmix.counting.tables import regime_family_counts
 from cdmix.data.dataset import NOT_INTENDED, Dataset
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.scores.discrete.differences import log_likelihood
 from cdmix.scores.formula import Formula, table_score
 from cdmix.scores.structure_prior import StructurePrior
 

@@ -47,12 +47,6 @@ def differing(data: Dataset, child: int, parents: Sequence[int], compared: Mask,
         found |= surprise > max(-math.log(level), surprise.max() / 2)
 
 
-def log_likelihood(counts: Ints) -> float:
-    """The greatest, for the last axis given the others."""
-    shares = np.maximum(counts, 1) / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
-    return float((counts * np.log(shares)).sum())
-
-
 def _surprise(counts: Ints, compared: Mask) -> Floats:
     out = np.empty(len(counts))
     _surprises(counts, compared, counts[compared].sum(axis=0), np.empty((2, counts.shape[2])), out)

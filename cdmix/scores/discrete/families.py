@@ -11,21 +11,21 @@ import numpy as np
 
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.jit import inner
-from cdmix.scores.discrete.additive import Regression, additive_score
+from cdmix.scores.discrete.additive import AdditiveWorkspace, additive_score
 from cdmix.scores.tables import Tables, table_toggles
 
-BASE, SOFT, SOURCES = range(3)  # The columns of `Families.start`.
+BASE, SOFT, SOURCES = range(3)  # The columns of `DiscreteFamilies.start`.
 
 # The log odds against effects that add up. A common cause is exactly additive in its effects, with as many parameters.
 # So without these odds, one whose effects are weakly related would as often be taken for their common effect.
 _DOUBT = math.log(20)
 
 
-class Families(NamedTuple):
+class DiscreteFamilies(NamedTuple):
     """A child's entries in `masks` and `log_weights` are its base, its possible shifts, and its manipulations."""
 
     tables: Tables
-    regression: Regression
+    regression: AdditiveWorkspace
     start: Ints  # By child, the places of its base, first manipulation and first source. A last row has the ends.
     masks: Ints  # By [own or joined to the base, entry].
     log_weights: Floats  # By [entry, shared or own].
@@ -49,7 +49,7 @@ _part_score = inner(part_score)
 
 
 @inner
-def _toggles(families: Families, child: int, parents: Ints, candidates: Ints, out: Floats) -> float:
+def _toggles(families: DiscreteFamilies, child: int, parents: Ints, candidates: Ints, out: Floats) -> float:
     first, soft, stop = families.start[child, BASE], families.start[child, SOFT], families.start[child + 1, BASE]
     count, scores, scale = len(candidates), families.scores, families.tables.terms.scale
     base, joined, alone, natural, manipulated = scores[0], scores[1], scores[2], scores[3], scores[4]
@@ -82,7 +82,7 @@ def _toggles(families: Families, child: int, parents: Ints, candidates: Ints, ou
 
 
 @inner
-def _with_additive(families: Families, child: int, parents: Ints, table: float) -> float:
+def _with_additive(families: DiscreteFamilies, child: int, parents: Ints, table: float) -> float:
     """The family's score, given that of its table."""
     start, tables, regression = families.start, families.tables, families.regression
     sources, weight = families.sources[start[child, SOURCES] : start[child + 1, SOURCES]], families.intercepts[child, 0]

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cdmix.counting.goodness_of_fit import log_likelihood
 from cdmix.counting.tables import regime_family_counts
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Floats, Ints, Mask
-from cdmix.scores.discrete.differences import log_likelihood
 from cdmix.scores.formula import Formula, marginal_score
 
 _FEWEST_BATCHES = 3  # From which their spread can be estimated.
@@ -18,11 +18,6 @@ class Intercepts(NamedTuple):
     sources: list[Mask]  # Each is some regimes.
     log_weight: float = 0.0  # Their prior, less their price.
     alone: float = -math.inf  # The family's score with no parents, if it must have these intercepts.
-
-
-def batch_numbers(data: Dataset) -> Ints:
-    """Each regime's."""
-    return np.unique([regime.batch for regime in data.regimes], return_inverse=True)[1]
 
 
 def batch_intercepts(data: Dataset, formula: Formula, child: int, natural: Mask, batches: Ints) -> Intercepts | None:

@@ -13,12 +13,12 @@ from cdmix.data.intents import imperfect_intent
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.progress import Progress, stage
 from cdmix.scores.design import natural_regimes, with_trials_apart
-from cdmix.scores.discrete.additive import MOST_ADDITIVE, Regression
+from cdmix.scores.discrete.additive import MOST_ADDITIVE, AdditiveWorkspace
 from cdmix.scores.discrete.additive_parents import AdditiveParents
 from cdmix.scores.discrete.assignment import Assignment
 from cdmix.scores.discrete.differences import shifts_given
-from cdmix.scores.discrete.families import BASE, SOURCES, Families, part_score
-from cdmix.scores.discrete.intercepts import Intercepts, batch_intercepts, batch_numbers, shift_intercepts
+from cdmix.scores.discrete.families import BASE, SOURCES, DiscreteFamilies, part_score
+from cdmix.scores.discrete.intercepts import Intercepts, batch_intercepts, shift_intercepts
 from cdmix.scores.discrete.manipulations import varied_manipulations
 from cdmix.scores.discrete.suspects import Suspects
 from cdmix.scores.formula import Formula
@@ -50,18 +50,20 @@ class DiscreteScore(TableScore):
         self._plain_prior, self.natural = prior, natural_regimes(self.data)
         imperfect = [intent for intent, meant in data.intents.items() if imperfect_intent(data, meant)]
         self._assignments = [Assignment(data, intent, formula) for intent in imperfect]
-        self._batches = batch_numbers(self.data)
         self.manipulations = varied_manipulations(self.data, formula)
         self.suspects = Suspects(self.data, self.natural, self.manipulations, treatments)
         self.additive = AdditiveParents(self.variables, treatments)
         meant = [data.index[name] for name in data.intents.values() if name in data.index]
         self.treated = np.isin(np.arange(self.variables), [*treatments, *meant])
         self._weigh_assignments([[] for _ in data.variables])
-        self._workspace = Tables.of(self.index, formula, self.cases), Regression.of()  # Its tables take time to fill.
+        self._workspace = (
+            Tables.of(self.index, formula, self.cases),
+            AdditiveWorkspace.of(),
+        )  # Its tables take time to fill.
         self._lay_out()
 
     def likelihood(self) -> Likelihood:
-        return self._families(Tables.of(self.index, self.formula, self.cases), Regression.of())
+        return self._families(Tables.of(self.index, self.formula, self.cases), AdditiveWorkspace.of())
 
     def scorers(self, threads: int) -> list[Scorer]:
         self._workspace[0].work[:] = 0
@@ -127,10 +129,12 @@ class DiscreteScore(TableScore):
                 scores[child, (masks[:, None] >> np.arange(len(members)) & 1) @ places] = values
         return scores
 
-    def _families(self, tables: Tables, regression: Regression) -> Families:
+    def _families(self, tables: Tables, regression: AdditiveWorkspace) -> DiscreteFamilies:
         scratch = np.empty(MOST_ADDITIVE + 1, np.int64), np.empty((5, self.variables + 1))
         tables = tables._replace(data=self._index)
-        return Families(tables, regression, *self._layout, self.additive.padded(), self.treated, *scratch, tables.work)
+        return DiscreteFamilies(
+            tables, regression, *self._layout, self.additive.padded(), self.treated, *scratch, tables.work
+        )
 
     def _weigh_assignments(self, dag: Sequence[Sequence[int]]) -> None:
         prior = self._plain_prior
@@ -141,8 +145,9 @@ class DiscreteScore(TableScore):
     def _batch_intercepts(self, child: int) -> Intercepts | None:
         """A possible shift counts as one more batch."""
         intercepts = partial(batch_intercepts, self.data, self.formula, child, self.natural[child])
-        found, marked = intercepts(self._batches), self.suspects.marked[child]
-        return found and (intercepts(np.where(marked, len(marked) + np.arange(len(marked)), self._batches)) or found)
+        batches, marked = self.data.regime_batches, self.suspects.marked[child]
+        found = intercepts(batches)
+        return found and (intercepts(np.where(marked, len(marked) + np.arange(len(marked)), batches)) or found)
 
     def _lay_out(self) -> None:
         only, chances = np.eye(len(self.data.regimes), dtype=bool), self.suspects.chances()

@@ -15,7 +15,7 @@ import numpy as np
 from cdmix.counting.features import bends, features
 from cdmix.counting.subsample import Subsample, unit_rows
 from cdmix.data.dataset import Dataset
-from cdmix.graphs.traversal import reachable
+from cdmix.graphs.traversal import children_of, reachable
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.scores.gaussian.algebra import RIDGE
 
@@ -28,7 +28,7 @@ _MOST_NEIGHBOURS = 8  # Of a child, whose products are tried.
 _WIDEST_PRODUCT = 9
 
 
-class Finding(NamedTuple):
+class CurveFinding(NamedTuple):
     child: int
     terms: list[Term]
     false_parent: int | None = None  # The one that the terms explain away, and the gain that it loses.
@@ -55,13 +55,10 @@ class CurveSearch:
 
     def findings(
         self, dag: Sequence[Sequence[int]], candidates: Sequence[Ints], admitted: Mapping[int, set[Term]]
-    ) -> Iterator[Finding]:
+    ) -> Iterator[CurveFinding]:
         if self.cases < _FEWEST_CASES:
             return
-        children: list[list[int]] = [[] for _ in dag]
-        for child, parents in enumerate(dag):
-            for parent in parents:
-                children[parent].append(child)
+        children = children_of(dag)
         active = [sorted(t for t in admitted.get(child, ()) if set(t) <= set(own)) for child, own in enumerate(dag)]
         residuals = [self._residuals(child, [*parents, *active[child]]) for child, parents in enumerate(dag)]
         # A false parent takes up most of the curve that it stands for, so in a triangle the whole child is tried too.
@@ -146,7 +143,7 @@ class CurveSearch:
 
     def _judged(
         self, child: int, parents: Sequence[int], near: set[int], active: list[Term], terms: list[Term]
-    ) -> Iterator[Finding]:
+    ) -> Iterator[CurveFinding]:
         members: list[int | Term] = [child, *sorted({*parents}.union(*terms)), *active, *terms]
         fits = _Fits({member: self._columns(member)[:, self._natural(child)] for member in members}, child)
 
@@ -164,7 +161,7 @@ class CurveSearch:
         given = current.copy()
         list(helpful(given, [term for term in terms if set(term) <= set(parents)]))
         if missed := next(helpful(given, [term for term in terms if not near.issuperset(term)]), None):
-            yield Finding(child, [missed])
+            yield CurveFinding(child, [missed])
         for parent in parents:
             own: list[int | Term] = [parent, *(term for term in active if parent in term)]
             given, used = [member for member in current if member not in own], []
@@ -173,7 +170,7 @@ class CurveSearch:
                 used.append(term)
                 after, before = fits.gain(own, given), fits.gain(own, [one for one in given if one not in used])
                 if after < max(price, before / 4) and after < before - price / 2:
-                    yield Finding(child, used, parent, (before - after) * self.data.cases / self.cases)
+                    yield CurveFinding(child, used, parent, (before - after) * self.data.cases / self.cases)
                     break
 
 

@@ -11,14 +11,15 @@ import numpy as np
 from cdmix.counting.moments import Moments
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import compiled, inner, word
+from cdmix.runtime.lists import append_span, sort_toggled
 from cdmix.scores.gaussian.fraction import MOST_IN_A_FAMILY, TOO_WIDE, Fraction
 from cdmix.scores.gaussian.least_squares import Regression
 from cdmix.scores.gaussian.regression import regress
-from cdmix.scores.gaussian.shifts import Design, Parts, divide
+from cdmix.scores.gaussian.shifts import Parts, ShiftPrior, divide
 from cdmix.scores.local_score import MOST_PARENTS
 
 
-class Layout(NamedTuple):
+class ColumnLayout(NamedTuple):
     """Where the columns are in the moments. Each `start` has one more entry, for the end."""
 
     start: Ints  # By variable.
@@ -26,10 +27,10 @@ class Layout(NamedTuple):
     terms: Ints  # Each is two parents, which are the same for a curve, and the span of the columns that they add.
 
 
-class Families(NamedTuple):
+class GaussianFamilies(NamedTuple):
     moments: Moments
-    design: Design
-    layout: Layout
+    design: ShiftPrior
+    layout: ColumnLayout
     fraction: Fraction
     parts: Parts
     fit: Regression
@@ -37,7 +38,7 @@ class Families(NamedTuple):
     work: Ints
 
     @classmethod
-    def of(cls, moments: Moments, design: Design, layout: Layout, fraction: Fraction) -> Self:
+    def of(cls, moments: Moments, design: ShiftPrior, layout: ColumnLayout, fraction: Fraction) -> Self:
         parts = Parts.of(moments, design)
         fit = Regression.of(parts, min(MOST_IN_A_FAMILY, len(moments.means) + 1))
         return cls(
@@ -49,7 +50,7 @@ class Families(NamedTuple):
 
 
 @inner
-def _toggles(families: Families, child: int, parents: Ints, candidates: Ints, out: Floats) -> float:
+def _toggles(families: GaussianFamilies, child: int, parents: Ints, candidates: Ints, out: Floats) -> float:
     divide(families.parts, families.moments, families.design, child)
     score = _family(families, child, parents, word(-1), word(-1))
     for i in range(len(candidates)):
@@ -58,7 +59,7 @@ def _toggles(families: Families, child: int, parents: Ints, candidates: Ints, ou
 
 
 @compiled
-def fit_column(families: Families, child: int, parents: Ints, column: int) -> int:
+def fit_column(families: GaussianFamilies, child: int, parents: Ints, column: int) -> int:
     """Leave in the workspace the regression of one of the child's columns, counted from 0. Returns its size."""
     divide(families.parts, families.moments, families.design, child)
     _family(families, child, parents, word(-1), column)
@@ -66,23 +67,13 @@ def fit_column(families: Families, child: int, parents: Ints, column: int) -> in
 
 
 @inner
-def _family(families: Families, child: int, parents: Ints, toggled: int, only: int) -> float:
+def _family(families: GaussianFamilies, child: int, parents: Ints, toggled: int, only: int) -> float:
     """By the chain rule, each of the child's columns is regressed on its earlier ones and on the parents'."""
-    members, count, absent = families.members, 0, toggled >= 0
-    for i in range(len(parents) + 1):  # Sorted, so that rounding depends on the set alone.
-        member = parents[i] if i < len(parents) else toggled
-        if member != toggled or (absent and i == len(parents)):
-            place = count
-            while place and members[place - 1] > member:
-                members[place] = members[place - 1]
-                place -= 1
-            members[place] = member
-            count += 1
-        absent &= member != toggled
+    count = sort_toggled(families.members, parents, toggled)  # So that rounding depends on the set alone.
     start, fit, score = families.layout.start, families.fit, 0.0
     for earlier in range(start[child + 1] - start[child]):
         if only < 0 or earlier == only:
-            size = _list_columns(families, child, word(count), earlier)
+            size = _list_columns(families, child, count, earlier)
             if size > len(fit.columns):
                 return TOO_WIDE * size
             score += regress(fit, families.moments, families.parts, families.fraction, size, earlier)
@@ -92,22 +83,15 @@ def _family(families: Families, child: int, parents: Ints, toggled: int, only: i
 
 
 @inner
-def _list_columns(families: Families, child: int, count: int, earlier: int) -> int:
+def _list_columns(families: GaussianFamilies, child: int, count: int, earlier: int) -> int:
     (start, term_start, terms), members, columns = families.layout, families.members, families.fit.columns
-    size = _append(columns, word(0), start[child], start[child] + earlier)
+    size = append_span(columns, word(0), start[child], earlier)
     for i in range(count):
-        size = _append(columns, size, start[members[i]], start[members[i] + 1])
+        size = append_span(columns, size, start[members[i]], start[members[i] + 1] - start[members[i]])
     for term in range(term_start[child], term_start[child + 1]):
         found = 0
         for i in range(count):
             found += (members[i] == terms[term, 0]) + (members[i] == terms[term, 1])
         if found == 2:
-            size = _append(columns, size, terms[term, 2], terms[term, 3])
-    return _append(columns, size, start[child] + earlier, start[child] + earlier + 1)
-
-
-@inner
-def _append(columns: Ints, size: int, first: int, last: int) -> int:
-    for column in range(first, min(last, first + len(columns) - size)):
-        columns[size + column - first] = column
-    return size + last - first
+            size = append_span(columns, size, terms[term, 2], terms[term, 3] - terms[term, 2])
+    return append_span(columns, size, start[child] + earlier, word(1))

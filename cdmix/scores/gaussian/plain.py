@@ -9,6 +9,7 @@ import numpy as np
 
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import inner, summing, word
+from cdmix.runtime.lists import sort_toggled
 from cdmix.scores.gaussian.algebra import RIDGE, factorise, log_determinant, quick_log
 from cdmix.scores.gaussian.fraction import Fraction, rounded
 from cdmix.scores.local_score import MOST_PARENTS
@@ -133,17 +134,7 @@ def _afresh(plain: Plain, weight: float, count: int, toggled: int) -> float:
     """The same difference, from the members in order of their numbers, so that it depends on the sets alone."""
     covariance, ordered, total = plain.covariances[plain.matrix_of[plain.members[count]]], plain.ordered, 0.0
     for with_child in range(2):
-        size, absent = 0, toggled >= 0
-        for i in range(count + with_child + 1):
-            member = plain.members[i] if i < count + with_child else toggled
-            if member != toggled or (absent and i == count + with_child):
-                place = size
-                while place and ordered[place - 1] > member:
-                    ordered[place] = ordered[place - 1]
-                    place -= 1
-                ordered[place] = member
-                size += 1
-            absent &= member != toggled
+        size = sort_toggled(ordered, plain.members[: count + with_child], toggled)
         for i in range(size):
             for j in range(i + 1):
                 plain.spare[i, j] = covariance[ordered[i], ordered[j]]

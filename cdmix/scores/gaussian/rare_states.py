@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from cdmix.counting.goodness_of_fit import log_likelihood
 from cdmix.counting.moments import Moments
 from cdmix.counting.tables import regime_tables
 from cdmix.data.dataset import Dataset
@@ -28,8 +29,7 @@ def chance_meetings(data: Dataset, moments: Moments, start: Ints) -> Iterator[tu
         if counted.sizes[a] * counted.sizes[b] * len(data.regimes) > _MOST_CELLS:
             continue
         table = regime_tables(counted, [data.discrete[a], data.discrete[b]]).sum(axis=0)
-        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / data.cases
-        exact = float(table[table > 0] @ np.log(table[table > 0] / expected[table > 0]))
+        exact = log_likelihood(table) - log_likelihood(table.sum(axis=0))
         first, second = (list(range(start[i], start[i + 1])) for i in places[[a, b]])
         logs = [
             np.linalg.slogdet(correlation[np.ix_(c, c)] + 1e-10 * np.eye(len(c)))[1]

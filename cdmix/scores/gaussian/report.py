@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cdmix.scores.gaussian.families import Families, fit_column
+from cdmix.scores.gaussian.families import GaussianFamilies, fit_column
 from cdmix.scores.gaussian.shifts import COMMON, LEFT_OUT
 
 
-def shifted_regimes(families: Families, child: int, parents: Sequence[int]) -> list[int]:
+def shifted_regimes(families: GaussianFamilies, child: int, parents: Sequence[int]) -> list[int]:
     """Numbered as in the moments. A batch that differs as a whole is stood for by its largest regime."""
     moments, parts, fit, start = families.moments, families.parts, families.fit, families.layout.start
     shifted = np.zeros(len(moments.cases), bool)
@@ -23,7 +23,7 @@ def shifted_regimes(families: Families, child: int, parents: Sequence[int]) -> l
     return list(np.flatnonzero(shifted & ~families.design.target[child]).tolist())
 
 
-def _odd_batches(families: Families, size: int) -> Iterator[int]:
+def _odd_batches(families: GaussianFamilies, size: int) -> Iterator[int]:
     """Every batch has its own intercept. These are the ones that clearly differ from the largest."""
     moments, fit, starts = families.moments, families.fit, families.moments.batch_start
     if len(starts) == 2 or not (mass := np.add.reduceat(fit.mass, starts[:-1])).any():

@@ -17,11 +17,11 @@ from cdmix.runtime.progress import Progress
 from cdmix.scores.design import natural_regimes, with_trials_apart
 from cdmix.scores.every_family import every_family
 from cdmix.scores.gaussian.curves import CurveSearch, Term, term_columns
-from cdmix.scores.gaussian.families import Families, Layout
+from cdmix.scores.gaussian.families import ColumnLayout, GaussianFamilies
 from cdmix.scores.gaussian.fraction import Fraction
 from cdmix.scores.gaussian.rare_states import chance_meetings
 from cdmix.scores.gaussian.report import shifted_regimes
-from cdmix.scores.gaussian.shifts import Design
+from cdmix.scores.gaussian.shifts import ShiftPrior
 from cdmix.scores.gaussian.sketch import Sketch
 from cdmix.scores.local_score import MOST_PARENTS, Likelihood, LocalScore, score_toggles
 from cdmix.scores.structure_prior import StructurePrior
@@ -47,7 +47,7 @@ class GaussianScore(LocalScore):
         self._widths: dict[Term, int] = {}
         self._discounted: set[tuple[int, int]] = set()
         self._lay_out()
-        self.design = Design.of(data, self.moments, self._start, natural_regimes(data), self._noise)
+        self.design = ShiftPrior.of(data, self.moments, self._start, natural_regimes(data), self._noise)
         self.fraction = Fraction.of(data.cases, len(self.moments.batch_start) - 1)
         if self._noise.counted.any():
             self._charge_for_noise()
@@ -129,8 +129,8 @@ class GaussianScore(LocalScore):
         price = math.log(self.cases) / 2 + math.log(self.variables)
         self.prior = self.prior.less(price * (np.outer(factors, factors) - 1)).rounded(self.fraction.scale)
 
-    def _families(self) -> Families:
-        return Families.of(self.moments, self.design, self.layout, self.fraction)
+    def _families(self) -> GaussianFamilies:
+        return GaussianFamilies.of(self.moments, self.design, self.layout, self.fraction)
 
     def _discount(self, first: int, second: int, gain: float) -> None:
         """Take back a gain that is known to be false, from the arcs both ways."""
@@ -157,7 +157,7 @@ class GaussianScore(LocalScore):
         place = {term: (*term, ends[i], ends[i + 1]) for i, term in enumerate(self._widths)}
         by_child = [sorted(self.terms.get(child, ())) for child in range(self.variables)]
         terms = np.array([place[term] for own in by_child for term in own], np.int64).reshape(-1, 4)
-        self.layout = Layout(self._start, np.cumsum([0, *map(len, by_child)]), terms)
+        self.layout = ColumnLayout(self._start, np.cumsum([0, *map(len, by_child)]), terms)
         vars(self).pop("moments", None)  # They can be most of the memory.
         self.moments = Moments.of(self.data, self._columns(), ends[-1])
         self._noise = CountNoise.removed_from(self.moments, self.data, self._start[:-1])

@@ -23,7 +23,7 @@ NEVER = 1e300
 IDLE = math.log(49)  # The log odds against a manipulation that neither moves its target nor cuts its causes.
 
 
-class Design(NamedTuple):
+class ShiftPrior(NamedTuple):
     """Regimes are numbered as in the moments."""
 
     target: Mask  # By [variable, regime].
@@ -104,14 +104,14 @@ class Parts(NamedTuple):
     price: Floats  # By [part, state]. That of OWN_SLOPES is for each slope, on top of that of OWN_VARIANCE.
 
     @classmethod
-    def of(cls, moments: Moments, design: Design) -> Self:
+    def of(cls, moments: Moments, design: ShiftPrior) -> Self:
         most, regimes = len(moments.products) + (design.target & ~design.alone).sum(axis=1).max(), len(moments.cases)
         by_part = np.zeros(most, np.int64), np.zeros(most), np.zeros(most, np.int64), np.zeros((most, LEFT_OUT + 1))
         return cls(np.zeros(1, np.int64), np.zeros(regimes, np.int64), np.zeros(regimes), *by_part)
 
 
 @inner
-def divide(parts: Parts, moments: Moments, design: Design, child: int) -> None:
+def divide(parts: Parts, moments: Moments, design: ShiftPrior, child: int) -> None:
     """Work out the child's parts."""
     count, unsteadiness = len(moments.products), design.unsteadiness[child]
     for part in range(len(parts.cases)):

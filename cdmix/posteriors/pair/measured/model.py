@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from cdmix.data.regime import Regime
-from cdmix.networks.relations import RELATIONS
+from cdmix.networks.relations import UNRELATED
 from cdmix.posteriors.pair.default_model import ALONE, X_ROLES, Y_ROLES
 from cdmix.posteriors.pair.measured.association import Slope, association, linear_association, mixed
 from cdmix.posteriors.pair.measured.means import means
@@ -17,7 +17,6 @@ from cdmix.posteriors.pair.soft import chance_of_lingering
 from cdmix.posteriors.pair.strata import over_strata
 from cdmix.runtime.arrays import Floats
 
-UNRELATED = RELATIONS.index("unrelated")
 # Prior probabilities for a manipulation that leaves a measurement varying. It changed what the variable does but not
 # what is measured, as an inhibitor can. It left the variable following its causes, if it moved the mean and if not.
 _MISLEADING, _SOFT_IF_MOVED, _SOFT_IF_NOT = 0.3, 0.5, 0.03

@@ -8,8 +8,9 @@ import numpy as np
 from cdmix.counting.features import bends
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
+from cdmix.networks.relations import UNRELATED
 from cdmix.posteriors.pair.default_model import ALONE, CONFOUNDED_EFFECT, EFFECT, Y_ROLES
-from cdmix.posteriors.pair.measured.model import UNRELATED, Belief, Side, of_kind
+from cdmix.posteriors.pair.measured.model import Belief, Side, of_kind
 from cdmix.posteriors.pair.measured.samples import Sample, centred, whitening
 from cdmix.runtime.arrays import Floats
 

@@ -8,7 +8,7 @@ from cdmix.counting.features import bends, features
 from cdmix.counting.subsample import unit_rows
 from cdmix.data.dataset import Dataset
 from cdmix.data.regime import Regime
-from cdmix.posteriors.pair.samples import Gathering, gatherings, in_strata
+from cdmix.posteriors.pair.samples import MIRRORED, Gathering, gatherings, in_strata
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.errors import InputError
 
@@ -48,9 +48,7 @@ class Sample(NamedTuple):
 
     def mirrored(self) -> Self:
         """With X and Y exchanged."""
-        return self._replace(
-            kind={"x": "y", "y": "x"}.get(self.kind[0], self.kind[0]) + self.kind[1:], x=self.y, y=self.x
-        )
+        return self._replace(kind=MIRRORED[self.kind], x=self.y, y=self.x)
 
 
 def measured_samples(data: Dataset, x: str, y: str) -> dict[tuple[str, ...], list[Sample]]:
@@ -59,7 +57,7 @@ def measured_samples(data: Dataset, x: str, y: str) -> dict[tuple[str, ...], lis
         if len(data.states[name]) * data.rows > _MOST_CELLS:
             raise InputError(f"'{name}' has too many states for so many rows. Merge some of them.")
     marked, ways = gatherings(data, x, y)
-    weights = np.ones(data.rows) if data.weights is None else data.weights.astype(float)
+    weights = data.row_cases
     used = np.flatnonzero(weights)
     used = used[np.argsort(marked.regime[used], kind="stable")]
     rows = np.split(used, marked.regime[used].searchsorted(np.arange(1, len(marked.regimes))))

@@ -15,6 +15,7 @@ from cdmix.effects.estimation import result
 from cdmix.effects.estimation.adjustment import Structure
 from cdmix.effects.estimation.contrast import Contrast
 from cdmix.effects.estimation.evidence import estimate_effect
+from cdmix.graphs.alignment import over_data
 from cdmix.graphs.sample import GraphSample
 from cdmix.io.data import Source, read
 from cdmix.io.destination import check_destination, writing
@@ -104,7 +105,6 @@ def effect(
     def graphs() -> GraphSample:
         # Most answers need no graph, and so need not load the compiler.
         from cdmix.api.posterior import posterior
-        from cdmix.api.score import over_data
         from cdmix.effects.given_graph import dags_of
 
         if graph is None:

@@ -1,4 +1,4 @@
-"""The methods of `learn`. This module imports none of them, so that the command line can list them at once."""
+"""The methods of `learn`, `posterior` and `plan`. None is imported, so the command line can list them at once."""
 
 from typing import NamedTuple
 
@@ -25,3 +25,5 @@ METHODS = {
     "ccd": Method("constraint.ccd", _TESTS, loops=True),
     "cyclic": Method("feedback.cyclic", ("max_parents",), loops=True),
 }
+POSTERIOR_METHODS = ("auto", "exact", "mcmc")
+PLAN_METHODS = ("auto", "posterior", "class")

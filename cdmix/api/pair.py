@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 
 from cdmix.completion.answers import pooled_pair
-from cdmix.completion.samples import FOR_AN_ESTIMATE, complete_samples, filling_constraints, with_associates
-from cdmix.constraint.settings import Settings, chosen_model
+from cdmix.completion.samples import FOR_AN_ESTIMATE, complete_samples, filling_settings, with_associates
+from cdmix.constraint.settings import chosen_model
 from cdmix.data.gaps import require_together
 from cdmix.effects.pair import analyse_pair
 from cdmix.effects.pair_analysis import PairAnalysis
@@ -53,9 +53,7 @@ def pair(
     ess, x, y = ess or 1, str(x), str(y)  # A DataFrame's columns may be numbered.
     options["uses"] = [x, y]
     data = read_for(model, data, **options)
-    x, y = data.find(x), data.find(y)
-    if x == y:
-        raise InputError(f"X and Y are both '{x}'. Name two different variables.")
+    x, y = data.find_pair(x, y)
     analysed = partial(
         analyse_pair,
         x=x,
@@ -69,6 +67,6 @@ def pair(
         return analysed(data)
     require_together(data, x, y)
     data = with_associates(data, [x, y])
-    settings = Settings(filling_constraints(data, Knowledge()), seed=seed)
+    settings = filling_settings(data, Knowledge(), seed)
     samples = complete_samples(data, settings, "tests", FOR_AN_ESTIMATE, [x, y])
     return pooled_pair(data, [analysed(sample) for sample in samples])

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from cdmix.api.learn import learn
-from cdmix.api.plan_result import Experiment, Plan, Question
+from cdmix.api.learn_methods import PLAN_METHODS
+from cdmix.api.plan_result import Experiment, Plan, Relation
 from cdmix.api.provenance import provenance
 from cdmix.completion.samples import VOTERS, complete_samples, sample_notes, with_settings
 from cdmix.constraint.settings import Settings, chosen_model
@@ -30,8 +31,6 @@ from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.threads import thread_count
 from cdmix.scores.design import design_notes, designed
 from cdmix.search.models import local_score
-
-METHODS = ("auto", "posterior", "class")
 
 _MOST_EXACT = 12
 _MOST_FOR_POSTERIOR = 100
@@ -82,7 +81,7 @@ def plan(
         >>> cdmix.plan(cases, cases=50).experiments.targets[0]
         'Disease'
     """
-    method = find_name(str(method), METHODS, "a method")
+    method = find_name(str(method), PLAN_METHODS, "a method")
     model, structure_prior = chosen_model(model, structure_prior)
     check_settings(cases=cases, experiments=experiments, ess=ess, seed=seed)
     if (x is None) != (y is None):
@@ -149,9 +148,8 @@ def _class_beliefs(data: Dataset, settings: Settings, known: Knowledge, quick: b
 
 
 def _pair(data: Dataset, x: str, y: str) -> tuple[int, int]:
-    if data.find(x) == data.find(y):
-        raise InputError(f"X and Y are both '{data.find(x)}'. Name two different variables.")
-    return data.index[data.find(x)], data.index[data.find(y)]
+    x, y = data.find_pair(x, y)
+    return data.index[x], data.index[y]
 
 
 def _candidates(data: Dataset, given: str | Iterable[str | Iterable[str]] | None) -> list[Targets]:
@@ -173,9 +171,9 @@ def _split(data: Dataset, names: Any, mark: str) -> Iterable[Any]:
     return names if isinstance(names, Iterable) else [names]
 
 
-def _question(data: Dataset, pair: Iterable[int], shares: Floats) -> Question:
+def _question(data: Dataset, pair: Iterable[int], shares: Floats) -> Relation:
     x, y = (data.variables[i] for i in pair)
-    return Question(x, y, *shares[[FORWARD, BACKWARD, NEITHER]].round(6).tolist())
+    return Relation(x, y, *shares[[FORWARD, BACKWARD, NEITHER]].round(6).tolist())
 
 
 def _experiment(data: Dataset, choice: Choice) -> Experiment:

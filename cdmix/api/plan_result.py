@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _NEGLIGIBLE = 0.005  # Bits that would be printed as 0.00.
 
 
-class Question(NamedTuple):
+class Relation(NamedTuple):
     """The probabilities that x causes y, that y causes x, and that neither does."""
 
     x: str
@@ -59,8 +59,8 @@ class Plan(Result):
     cases: int
     is_set: bool
     uncertainty: float
-    doubts: tuple[Question, ...]
-    relation: Question | None
+    doubts: tuple[Relation, ...]
+    relation: Relation | None
     notes: tuple[str, ...]
     provenance: dict[str, Any]
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cdmix.api.learn_methods import POSTERIOR_METHODS
 from cdmix.api.posterior_pooling import mean_posterior
 from cdmix.api.posterior_result import Posterior as Posterior
 from cdmix.api.provenance import provenance
@@ -32,8 +33,6 @@ from cdmix.runtime.threads import thread_count
 from cdmix.scores.design import design_notes, designed, named_shifts
 from cdmix.scores.parent_masks import check_size
 from cdmix.search.models import local_score
-
-METHODS = ("auto", "exact", "mcmc")
 
 _MOST_ESS_VALUES = 20
 _SAMPLES = ((5, 200), (12, 40), (math.inf, 10))  # Complete samples to average over, for up to so many variables.
@@ -80,7 +79,7 @@ def posterior(
         >>> print(cdmix.posterior(cases).arcs.loc["smoke", "bronc"].round(2))
         1.0
     """
-    method = find_name(str(method), METHODS, "a method")
+    method = find_name(str(method), POSTERIOR_METHODS, "a method")
     model, structure_prior = chosen_model(model, structure_prior)
     check_settings(seed=seed)
     values, threads, known = _ess_values(ess), thread_count(jobs), read_knowledge(knowledge)

@@ -1,7 +1,5 @@
 """Writing a posterior, in the format that a file's extension names."""
 
-import io
-import json
 import os
 from pathlib import Path
 from typing import Any
@@ -10,8 +8,9 @@ from cdmix.data.dataset import Dataset
 from cdmix.io.destination import check_destination, writing
 from cdmix.io.graphs import GRAPH_FILES, check_output
 from cdmix.io.graphs import GRAPH_ONLY as GRAPH_ONLY
-from cdmix.io.sheets import as_text, write_rows
+from cdmix.io.sheets import as_text, csv_text
 from cdmix.runtime.arrays import Floats, Mask
+from cdmix.runtime.results import json_text
 
 _PROBABILITIES = (".json", ".csv", ".png", ".svg", ".pdf", *GRAPH_ONLY)
 _COLUMNS = {"arc": "arcs", "path": "paths", "arc_error": "arc_errors", "path_error": "path_errors"}
@@ -28,10 +27,7 @@ def check_file(path: str | os.PathLike[str], consensus: bool) -> str:
 def write_figures(path: str | os.PathLike[str], suffix: str, result: dict[str, Any]) -> None:
     """`result` is a posterior's JSON."""
     with writing(Path(path), "graph") as file:
-        if suffix == ".csv":
-            file.write(_table(result).encode())
-        else:
-            file.write(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False).encode() + b"\n")
+        file.write((_table(result) if suffix == ".csv" else json_text(result) + "\n").encode())
 
 
 def write_heat_map(
@@ -55,6 +51,4 @@ def _table(result: dict[str, Any]) -> str:
                 values = [figures[key][source][target] for key in _COLUMNS.values()]
                 doubtful = " ".join(kind for kind, pairs in doubts.items() if (source, target) in pairs)
                 rows.append([as_text(source), as_text(target), figures["ess"], *values, doubtful])
-    text = io.StringIO()
-    write_rows(text, rows)
-    return text.getvalue()
+    return csv_text(rows)

@@ -21,6 +21,7 @@ from cdmix.graphs.sample import GraphSample, Probabilities
 from cdmix.io.graphs import write_graph
 from cdmix.render.posterior_text import indirect_causes, probable_arcs
 from cdmix.runtime.arrays import Floats, Mask
+from cdmix.runtime.names import counted
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.results import Listing, Part, Result, grouped
 from cdmix.scores.signs import signed
@@ -175,11 +176,11 @@ class Posterior(Result):
         """What was averaged, and how."""
         count, limit = len(self.data.variables), self.max_parents
         how = "Exact average over all DAGs" if self.method == "exact" else "MCMC average over DAGs"
-        parents = "no limit on parents" if limit is None else f"at most {limit} parent{'s' * (limit != 1)} each"
+        parents = "no limit on parents" if limit is None else f"at most {counted(limit, 'parent')} each"
         drawn = "Paths are" if self.method == "exact" and not self.parts else "Arcs and paths are"
         error = max(self.arc_estimate.error.max(), self.path_estimate.error.max())
         return (
-            f"{how} on {count:,} variable{'s' * (count != 1)}, with {parents}, "
+            f"{how} on {counted(count, 'variable')}, with {parents}, "
             f"the {self.model} model, a {self.structure_prior} structure prior and ess {self.ess:g}.\n"
             f"{drawn} estimated from {len(self.graphs):,} sampled DAGs, with standard errors up to {error:.4f}."
         )

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from cdmix.api.posterior import METHODS, complete_posterior
-from cdmix.api.score import over_data
+from cdmix.api.learn_methods import POSTERIOR_METHODS
+from cdmix.api.posterior import complete_posterior
 from cdmix.completion.answers import pooled_prediction, with_gap_range
 from cdmix.completion.samples import FOR_A_RANGE, FOR_AN_ESTIMATE, complete_samples, sample_count, with_settings
 from cdmix.constraint.settings import Settings, chosen_model
@@ -13,6 +13,7 @@ from cdmix.effects.basis import Averaged, answer
 from cdmix.effects.given_graph import dags_of, over_members
 from cdmix.effects.prediction import Prediction
 from cdmix.effects.question import Question, States
+from cdmix.graphs.alignment import over_data
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs import GraphSource, read_graph, source_name
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
@@ -78,7 +79,7 @@ def predict(
     for name in chosen if graph is not None else ():
         raise InputError(f"`{name}=` guides the search for graphs, so it cannot go with `graph=`. Drop one.")
     # All is checked here, since an answer from the cases never looks at a graph.
-    method = find_name(str(method or "auto"), METHODS, "a method")
+    method = find_name(str(method or "auto"), POSTERIOR_METHODS, "a method")
     model, structure_prior = chosen_model(model, structure_prior)
     threads, data = thread_count(jobs), read_for(model, data, **options)
     given_graph = None if graph is None else read_graph(graph)

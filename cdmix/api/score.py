@@ -8,14 +8,13 @@ from typing import Any
 
 from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.data.dataset import Dataset
+from cdmix.graphs.alignment import over_data
 from cdmix.graphs.equivalence import manipulations
-from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.members import one_member
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs import GraphSource, read_graph, source_name
-from cdmix.runtime.errors import InputError, within
-from cdmix.runtime.names import listed
+from cdmix.runtime.errors import within
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.results import Listing, Part, Result
 from cdmix.scores.design import designed
@@ -106,22 +105,3 @@ def _default_terms(data: Dataset, dag: list[list[int]], settings: Settings) -> l
 
         return measured_scores(data, dag, settings, families)
     return families(data)
-
-
-def over_data(graph: Graph, data: Dataset) -> Graph:
-    """The graph on the data's variables, spelled as they are there, with no arc into an intent."""
-    spelled = {name: data.find(name) for name in sorted({name for edge in graph.edges for name in edge[:2]})}
-    edges = []
-    for source, target, type in graph.edges:
-        edge = Edge(spelled[source], spelled[target], type)
-        if type == "--" and edge.target in data.intents:
-            edge = Edge(edge.target, edge.source)
-        if edge.type == "--" and edge.source in data.intents:
-            edge = Edge(edge.source, edge.target)
-        if edge.type == "->" and edge.target in data.intents:
-            raise InputError(f"it has {edge}, but '{edge.target}' is an intent, which has no causes. Remove the edge.")
-        edges.append(edge)
-    if absent := sorted(set(data.variables).difference(graph.variables, spelled.values())):
-        log.info("Not in the graph, so given no edges: %s", listed(absent))
-    respelled = Graph.of(graph.kind, data.variables, edges)
-    return replace(graph, variables=respelled.variables, edges=respelled.edges)

@@ -1,13 +1,13 @@
 """The arguments and options that data commands share."""
 
-from collections.abc import Callable, Sequence
-from functools import partial, wraps
-from typing import Any, overload
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
 import click
 
 Command = Callable[..., None]
-Uses = Callable[[dict[str, Any]], Sequence[str] | None]
+
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 ess_option = click.option(
@@ -103,23 +103,13 @@ def with_source(command: Command) -> Command:
     return click.argument("paths", metavar="DATA...", nargs=-1, required=True)(decorated)
 
 
-@overload
-def with_data(command: Command, /) -> Command: ...
-@overload
-def with_data(*, uses: Uses) -> Callable[[Command], Command]: ...
-def with_data(command: Command | None = None, /, *, uses: Uses | None = None) -> Any:
-    """Add DATA... and the data options, read the data, and call the command with the Dataset first.
-
-    `uses` takes the command's own parameters and names the variables in use, or None for all. Other columns are then
-    left out, so their gaps cost no rows.
-    """
-    if command is None:
-        return partial(with_data, uses=uses)
+def with_data(command: Command) -> Command:
+    """Add DATA... and the data options, read the data, and call the command with the Dataset first."""
 
     @wraps(command)
     def reading(paths: tuple[str, ...], options: dict[str, Any], **params: Any) -> None:
         from cdmix.io.data import read_for
 
-        command(read_for(params.get("model"), paths, **options, uses=uses(params) if uses else None), **params)
+        command(read_for(params.get("model"), paths, **options), **params)
 
     return with_source(reading)

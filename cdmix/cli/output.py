@@ -1,6 +1,5 @@
 """Results, on standard output."""
 
-import json
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -8,7 +7,7 @@ import click
 
 from cdmix.cli.flags import flagged, with_flags
 from cdmix.cli.terminal import notice
-from cdmix.runtime.results import Result
+from cdmix.runtime.results import Result, json_text
 
 Shown = TypeVar("Shown", bound=Result)
 
@@ -20,8 +19,7 @@ def show(
     result = flagged(result)
     try:
         if as_json:  # As bytes, since JSON is UTF-8 whatever the terminal takes.
-            text = json.dumps(result.to_json(), indent=2, ensure_ascii=False, allow_nan=False)
-            click.echo(text.encode(errors="backslashreplace"))
+            click.echo(json_text(result.to_json()).encode(errors="backslashreplace"))
         else:
             click.echo(with_flags(str(result)))
     finally:

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from cdmix.completion.pooling import pooled
-from cdmix.completion.samples import FOR_AN_ESTIMATE, complete_samples, filling_constraints, sample_notes
-from cdmix.constraint.settings import Settings
+from cdmix.completion.samples import FOR_AN_ESTIMATE, complete_samples, filling_settings, sample_notes
 from cdmix.data.dataset import Dataset
 from cdmix.effects.equilibrium import Equilibrium, equilibrium
 from cdmix.effects.question import States
@@ -20,7 +19,7 @@ def pooled_equilibrium(
         return equilibrium(data, graph, target, do, given, level, seed)
     named = [name for values in (do, given) if isinstance(values, Mapping) for name in values]
     about = [data.find(str(name)) for name in (*named, target)]
-    settings = Settings(filling_constraints(data, Knowledge()), seed=seed)
+    settings = filling_settings(data, Knowledge(), seed)
     samples = complete_samples(data, settings, "estimates", FOR_AN_ESTIMATE, about)
     answers = [equilibrium(sample, graph, target, do, given, level, seed + i) for i, sample in enumerate(samples)]
     first, means = answers[0], [answer.mean for answer in answers]

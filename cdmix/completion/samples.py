@@ -19,7 +19,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import never_together, never_together_notes
 from cdmix.data.intents import without_stray_intents
 from cdmix.data.selection import ArcCosts, Selection
-from cdmix.graphs.knowledge import Constraints, Knowledge
+from cdmix.graphs.knowledge import Knowledge
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.names import listed
 from cdmix.runtime.progress import stage
@@ -70,7 +70,7 @@ def weighted_samples(
     from cdmix.completion.reweighting import population_weights
 
     count, rng = sample_count(data, count) if data.gaps else 1, np.random.default_rng([seed, _STREAM])
-    data, samples = _filled(data, Settings(filling_constraints(data, known), seed=seed), about, count, rng)
+    data, samples = _filled(data, filling_settings(data, known, seed), about, count, rng)
     selection = data.selection
     return ((each, population_weights(each, selection, each.row_cases) if selection else None) for each in samples)
 
@@ -91,14 +91,14 @@ def with_arms_filled(data: Dataset, x: str, y: str, known: Knowledge, seed: int)
     if x not in data.gaps or y not in data.gaps or not (data.gaps[x] & data.gaps[y]).any():
         return data
     rng = np.random.default_rng([seed, _STREAM])
-    data, (sample,) = _filled(data, Settings(filling_constraints(data, known), seed=seed), (x, y), 1, rng)
+    data, (sample,) = _filled(data, filling_settings(data, known, seed), (x, y), 1, rng)
     codes = {name: data.recorded(name) for name in data.variables} | {x: sample.column(x)}
     return data.changed(codes=codes, gaps={**data.gaps, x: data.gaps[x] & ~data.gaps[y]})
 
 
-def filling_constraints(data: Dataset, known: Knowledge) -> Constraints:
+def filling_settings(data: Dataset, known: Knowledge, seed: int) -> Settings:
     """To the network that fills gaps, an intent whose variable is left out is one more variable."""
-    return known.constraints(without_stray_intents(data))
+    return Settings(known.constraints(without_stray_intents(data)), seed=seed)
 
 
 def with_settings(samples: Iterator[Dataset], settings: Settings, count: int) -> Iterator[tuple[Dataset, Settings]]:

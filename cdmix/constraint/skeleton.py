@@ -16,7 +16,7 @@ from cdmix.constraint.pools import ALWAYS_TRIED, Pools, is_dense, offers, too_ma
 from cdmix.constraint.preparation import copy_notes
 from cdmix.independence.protocol import MOST_GIVEN, IndependenceTest, SepsetQuery
 from cdmix.runtime.errors import InputError
-from cdmix.runtime.names import listed
+from cdmix.runtime.names import counted, listed
 from cdmix.runtime.progress import Progress, halving_stage, no_progress, stage
 
 Pair = tuple[int, int]  # The lower node comes first.
@@ -91,7 +91,7 @@ class Skeleton:
         names, notes = self.test.variables, copy_notes(self.test)
         if unknown := sum(y in self.never_tested[x] and y not in self.adjacent[x] for x, y in self.untested):
             notes.append(
-                f"There were too few cases to test {unknown:,} pair{'s' * (unknown > 1)} of variables, so no edge is "
+                f"There were too few cases to test {counted(unknown, 'pair')} of variables, so no edge is "
                 "claimed there. Add cases or merge states. The JSON lists them as untested."
             )
         if edges := [f"{names[x]} -- {names[y]}" for x, y in self.untested if y in self.adjacent[x]]:

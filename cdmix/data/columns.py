@@ -1,6 +1,5 @@
 """How a data set checks and holds its two kinds of column: codes of states, and measurements."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cdmix.runtime.errors import InputError
-from cdmix.runtime.names import listed
+from cdmix.runtime.names import check_distinct, listed
 
 MOST_STATES = 2**16
 
@@ -52,8 +51,7 @@ def packed_codes(states: States, codes: Mapping[str, ArrayLike], rows: int) -> N
         column = np.asarray(codes[name])
         if not 0 < len(own) <= MOST_STATES:
             raise InputError(f"'{name}' has {len(own):,} states, and needs from 1 to {MOST_STATES:,}.")
-        if len(set(own)) < len(own):
-            raise InputError(f"'{name}' lists the state '{Counter(own).most_common(1)[0][0]}' twice. Remove one.")
+        check_distinct(name, "state", own)
         if column.shape != (rows,) or column.min(initial=0) < 0 or column.max(initial=0) >= len(own):
             raise InputError(f"'{name}' needs {rows:,} codes from 0 to {len(own) - 1}.")
         packed[i] = column

@@ -202,6 +202,12 @@ class Dataset:
         """The variable that a typed name stands for."""
         return find_name(name, self.index, "a variable in the data")
 
+    def find_pair(self, x: str, y: str) -> tuple[str, str]:
+        x, y = self.find(x), self.find(y)
+        if x == y:
+            raise InputError(f"X and Y are both '{x}'. Name two different variables.")
+        return x, y
+
     def bin_ranges(self, name: str) -> dict[str, str]:
         """The values that each state stands for, in words. Empty unless the variable was cut into bins."""
         cuts = [spelled(cut) for cut in self.cuts.get(name, ())]

@@ -15,6 +15,7 @@ from cdmix.effects.prediction import Prediction
 from cdmix.effects.question import Question
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import counted
 
 Averaged = tuple[ModelAverage, tuple[str, ...]]  # With its notes.
 
@@ -34,8 +35,8 @@ def _best_founded(
     """Equation 10, unless it would pass off an association as an effect."""
     named = {question.target, *question.do, *question.given}
     is_counted = named.isdisjoint(data.continuous)
-    counted = _without_measurements(data) if is_counted else data
-    if is_counted and (trial_answer := _despite_noncompliance(counted, question, model, ess)):
+    discrete = _without_measurements(data) if is_counted else data
+    if is_counted and (trial_answer := _despite_noncompliance(discrete, question, model, ess)):
         return trial_answer
     for name in question.do if not is_counted else ():
         if (intent := imperfect_intent(data, name)) and not data.manipulated(name).any():
@@ -49,7 +50,7 @@ def _best_founded(
     notes = (notes[0], *_accuracy(average), *_scope(data, question), *notes[1:])
     if not is_counted:
         return Prediction(*question, "model", average.belief, average.belief, average.error, notes=notes)
-    data = counted
+    data = discrete
     counts = direct_counts(data, question, model)
     if question.do and misfit(counts, np.array(list(average.belief.distribution.values()))) < ALPHA:
         direct, those = _from_cases(data, question, counts, ess)
@@ -90,7 +91,7 @@ def _despite_noncompliance(data: Dataset, question: Question, model: str, ess: f
 def _from_cases(data: Dataset, question: Question, counts: Floats, ess: float) -> tuple[Prediction, str]:
     """The prediction, and a phrase for its cases."""
     belief, cases = belief_from(counts, data.states[question.target], ess, question.level), round(counts.sum())
-    those = f"the {cases:,} case{'s' * (cases != 1)} that made this very manipulation"
+    those = f"the {counted(cases, 'case')} that made this very manipulation"
     return Prediction(*question, "cases", belief, cases=cases), those
 
 

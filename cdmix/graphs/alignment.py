@@ -1,5 +1,6 @@
-"""Bringing two graphs to the same variables and the same level of detail, so that they can be compared."""
+"""Bringing a graph to the variables of another, or of some data, and to the same level of detail."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
@@ -7,11 +8,11 @@ import numpy as np
 
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import equivalence_class
-from cdmix.graphs.graph import Graph
+from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.ranking import Ranking, ranking_of
 from cdmix.runtime.errors import InputError, suggestion
-from cdmix.runtime.names import folded, is_respelling
+from cdmix.runtime.names import folded, is_respelling, listed
 
 
 def aligned(true: Graph, guess: Graph) -> tuple[Graph, Graph]:
@@ -86,3 +87,22 @@ def class_of(
         constraints = knowledge.constraints(Dataset(dict.fromkeys(dag.variables, ("",)), no_codes, intents=intents))
     edges = (edge for edge in equivalence_class(dag, targets, constraints).edges if visible.issuperset(edge[:2]))
     return Graph.of("cpdag", visible, [*edges, *confounded])
+
+
+def over_data(graph: Graph, data: Dataset) -> Graph:
+    """The graph on the data's variables, spelled as they are there, with no arc into an intent."""
+    spelled = {name: data.find(name) for name in sorted({name for edge in graph.edges for name in edge[:2]})}
+    edges = []
+    for source, target, type in graph.edges:
+        edge = Edge(spelled[source], spelled[target], type)
+        if type == "--" and edge.target in data.intents:
+            edge = Edge(edge.target, edge.source)
+        if edge.type == "--" and edge.source in data.intents:
+            edge = Edge(edge.source, edge.target)
+        if edge.type == "->" and edge.target in data.intents:
+            raise InputError(f"it has {edge}, but '{edge.target}' is an intent, which has no causes. Remove the edge.")
+        edges.append(edge)
+    if absent := sorted(set(data.variables).difference(graph.variables, spelled.values())):
+        logging.getLogger(__name__).info("Not in the graph, so given no edges: %s", listed(absent))
+    respelled = Graph.of(graph.kind, data.variables, edges)
+    return replace(graph, variables=respelled.variables, edges=respelled.edges)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from cdmix.graphs import drawing, legend
 from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import counted
 from cdmix.runtime.results import Part, Result, grouped
 
 if TYPE_CHECKING:
@@ -152,8 +153,7 @@ class Graph(Result):
 
     def summary(self) -> str:
         """The kind, size and score in a sentence."""
-        variables, edges = len(self.variables), len(self.edges)
-        size = f"{variables:,} variable{'s' * (variables != 1)} and {edges:,} edge{'s' * (edges != 1)}"
+        size = f"{counted(len(self.variables), 'variable')} and {counted(len(self.edges), 'edge')}"
         score = "" if self.log_score is None else f" Log score {self.log_score:.6f}."
         return f"{_KINDS[self.kind]} of {size}.{score}"
 

@@ -48,3 +48,8 @@ def utf8_text(content: bytes) -> str:
     except UnicodeDecodeError as error:
         line = len(error.object[: error.start + 1].splitlines())
         raise InputError(f"line {line}: the text is not UTF-8. Save the file as UTF-8.") from None
+
+
+def format_suffix(path: Path) -> str:
+    """The extension that names a file's format, before any .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix

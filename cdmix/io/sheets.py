@@ -1,6 +1,7 @@
 """Writing CSV that a spreadsheet can open safely."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
 from typing import IO
@@ -25,3 +26,9 @@ def write_rows(file: IO[str], rows: Iterable[Sequence[object]]) -> None:
     quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
     for row in rows:  # csv leaves a lone carriage return unquoted, and it would then start a new row.
         (quoted if "\r" in "".join(map(str, row)) else plain).writerow(row)
+
+
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    write_rows(text, rows)
+    return text.getvalue()

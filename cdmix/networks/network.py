@@ -14,6 +14,7 @@ from cdmix.graphs.traversal import reachable
 from cdmix.networks.sampling import Manipulation, draw_cases
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import check_distinct
 
 # Wide enough for probabilities typed to two places, such as three thirds written 0.33.
 ROW_SUM_TOLERANCE = 0.0101
@@ -96,10 +97,8 @@ class Network:
     def _check_family(self, name: str) -> None:
         if not self.states[name]:
             raise InputError(f"'{name}' has no states. List them.")
-        for kind, members in ("state", self.states[name]), ("parent", self.parents[name]):
-            if len(set(members)) < len(members):
-                repeated = next(member for member in members if members.count(member) > 1)
-                raise InputError(f"'{name}' lists the {kind} '{repeated}' twice. Remove one.")
+        check_distinct(name, "state", self.states[name])
+        check_distinct(name, "parent", self.parents[name])
         for parent in self.parents[name]:
             if parent not in self.states:
                 raise InputError(f"'{name}' has the parent '{parent}', which is not declared. Declare it.")

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from matplotlib import font_manager, style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cdmix.runtime.names import listed
@@ -47,3 +48,8 @@ def label(name: str, longest: int = _LONGEST_NAME) -> str:
     printable = "".join(letter if letter.isprintable() else " " for letter in name)
     half = longest // 2
     return printable if len(printable) <= longest else f"{printable[:half]}…{printable[1 - half :]}"
+
+
+def add_footer(axes: Axes, text: str) -> None:
+    under_label = "axes fraction", axes.xaxis.label
+    axes.annotate(text, (0, 0), (0, -8), xycoords=under_label, textcoords="offset points", va="top", size=8)

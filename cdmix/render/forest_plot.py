@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from cdmix.effects.estimation.arms import Estimate
 from cdmix.effects.estimation.result import Effect, figures
-from cdmix.render.figures import drawing, label, saved
+from cdmix.render.figures import add_footer, drawing, label, saved
 
 _PART, _WHOLE = "#5b6770", "#08519c"
 
@@ -35,8 +35,7 @@ def forest_plot(effect: Effect, format: str) -> bytes:
         axes.spines[["left", "right", "top"]].set_visible(False)
         axes.set_xlabel(f"difference, with its {100 * effect.level:g}% interval", size=9)
         axes.set_title(label(effect.title, 100), loc="left", weight="bold", size=11)
-        footer, under_label = textwrap.fill(label(effect.summary, 600), 100), ("axes fraction", axes.xaxis.label)
-        axes.annotate(footer, (0, 0), (0, -8), xycoords=under_label, textcoords="offset points", va="top", size=8)
+        add_footer(axes, textwrap.fill(label(effect.summary, 600), 100))
         return saved(figure, format)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from cdmix.render.figures import drawing, label, saved
+from cdmix.render.figures import add_footer, drawing, label, saved
 
 _MOST_NUMBERED = 40  # Variables. Past this, a cell has no room for its number.
 _MOST_INCHES = 24
@@ -47,7 +47,5 @@ def heat_map(
             colour = "white" if value > 0.6 else "black"
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", size=0.9 * font, color=colour)
         figure.colorbar(cells, cax=figure.add_axes((1 + 0.15 / side, 0, 0.15 / side, 1))).outline.set_visible(False)
-        footer = "\n".join([*textwrap.wrap(caption, int(16 * side)), *keys])
-        under_label = ("axes fraction", axes.xaxis.label)
-        axes.annotate(footer, (0, 0), (0, -8), xycoords=under_label, textcoords="offset points", va="top", size=8)
+        add_footer(axes, "\n".join([*textwrap.wrap(caption, int(16 * side)), *keys]))
         return saved(figure, format)

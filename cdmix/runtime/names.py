@@ -1,8 +1,9 @@
-"""Matching the names that people type to the names that exist."""
+"""Matching the names that people type to the names that exist, and putting names in messages."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 
 from cdmix.runtime.errors import InputError, suggestion
 
@@ -39,3 +40,13 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     """The first few of some names, for a message."""
     names = list(names)
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def check_distinct(name: str, kind: str, members: Sequence[str]) -> None:
+    """Refuse a variable that lists a state or a parent twice."""
+    if len(set(members)) < len(members):
+        raise InputError(f"'{name}' lists the {kind} '{Counter(members).most_common(1)[0][0]}' twice. Remove one.")

@@ -1,5 +1,6 @@
 """Showing a result: it lists its tables and sentences once, and they become its text and its HTML."""
 
+import json
 from collections.abc import Collection, Iterable, Sequence
 from html import escape
 from typing import Any, NamedTuple
@@ -73,6 +74,10 @@ class Result:
 
     def _repr_html_(self) -> str:
         return f"<div>{''.join(map(_html, self._notebook_parts()))}</div>"
+
+
+def json_text(content: dict[str, Any]) -> str:
+    return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
 
 
 def grouped(notes: Sequence[str]) -> str:

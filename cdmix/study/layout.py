@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cdmix.runtime.arrays import Floats
+from cdmix.runtime.names import counted
 from cdmix.study import paper
 from cdmix.study.stored import PairsResults
 from cdmix.study.terms import GROUP_OF_RELATION, GROUPS, METRICS
@@ -127,7 +128,3 @@ def _labelled(label: str, lines: Mapping[str, list[str]]) -> list[list[str]]:
     return [
         ["" if i else label, *([source] if source else []), *cells] for i, (source, cells) in enumerate(lines.items())
     ]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

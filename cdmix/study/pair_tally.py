@@ -13,7 +13,7 @@ from cdmix.runtime.arrays import Floats
 from cdmix.study import paper
 from cdmix.study.grids import Grids, grid_rows, number
 from cdmix.study.plan import Plan
-from cdmix.study.tally import Moments, MomentsTally, Rows
+from cdmix.study.tally import MomentsTally, Rows, Summary
 from cdmix.study.terms import GROUP_OF_RELATION, METRICS, UNCONFOUNDED
 from cdmix.study.trials import CHOICES, ERRORS, PAPERS_CHOICES, PAPERS_ERRORS, Batch, Design
 
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 class Replicates(NamedTuple):
-    moments: Moments
+    moments: Summary
     dependence: float
 
 
@@ -34,7 +34,7 @@ class Repeats(NamedTuple):
 
 def _replicates(design: Design, batch: Batch, row: int) -> Replicates:
     errors, truth = design.evaluate(batch)
-    return Replicates(Moments.of(row, batch.first, errors), truth.dependence)
+    return Replicates(Summary.of(row, batch.first, errors), truth.dependence)
 
 
 def _repeats(design: Design, batch: Batch) -> Repeats:

@@ -30,7 +30,7 @@ _FOLDER = Path(__file__).parent / "published"
 SHIPPED_BANDS = _FOLDER / "bands.csv"
 
 
-class Comparison(NamedTuple):
+class Published(NamedTuple):
     """The published figures, and the central 95% of each over repeats of the paper's design. By (metric, group)."""
 
     published: Grids
@@ -51,11 +51,11 @@ class Comparison(NamedTuple):
         )
 
 
-def compare(bands_file: Path) -> Comparison:
+def compare(bands_file: Path) -> Published:
     keys = list(TABLE_NUMBERS)
     bands = read_grids(bands_file, [(end, *key) for end in ("low", "high") for key in keys], SIZES, SIZES)
     low, high = ({key: bands[end, *key] for key in keys} for end in ("low", "high"))
-    return Comparison(read_grids(_FOLDER / "cooper_yoo.csv", keys, SIZES, SIZES), low, high)
+    return Published(read_grids(_FOLDER / "cooper_yoo.csv", keys, SIZES, SIZES), low, high)
 
 
 def has_papers_design(config: Config, network_checksum: str) -> bool:

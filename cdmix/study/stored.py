@@ -107,7 +107,7 @@ class PairsResults(Stored[PairsRecord]):
         return {} if self.config.is_papers_method else self._grids("confusion.csv", keys)
 
     @cached_property
-    def comparison(self) -> paper.Comparison | None:
+    def comparison(self) -> paper.Published | None:
         """The published figures and their bands, if the run has the paper's design."""
         if not paper.has_papers_design(self.config, self.record.network.checksum):
             return None

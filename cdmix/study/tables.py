@@ -1,13 +1,12 @@
 """Runs as text, Markdown, LaTeX or CSV."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 
-from cdmix.io.sheets import as_text, write_rows
+from cdmix.io.sheets import as_text, csv_text
 from cdmix.runtime.names import find_name
 from cdmix.study import paper
 from cdmix.study.grids import number
@@ -43,9 +42,7 @@ def format_runs(runs: Sequence[PairsResults | NetworksResults], format: str) -> 
     writers = {"text": _text, "markdown": _markdown, "latex": latex}
     format = find_name(format, [*writers, "csv"], "a format")
     if format == "csv":
-        text = io.StringIO()
-        write_rows(text, _csv(runs))
-        return text.getvalue()
+        return csv_text(_csv(runs))
     return "\n\n".join(block for run in runs for block in writers[format](page_of(run))) + "\n"
 
 

@@ -12,7 +12,7 @@ from cdmix.runtime.arrays import Floats
 Rows = Iterable[Sequence[object]]
 
 
-class Moments(NamedTuple):
+class Summary(NamedTuple):
     """A batch of replicates for one row of a tally, summarised by its worker."""
 
     row: int

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cdmix.api.learn_methods import PLAN_METHODS
 from cdmix.cli.data_options import DataCommand, ess_option, jobs_option, json_option, seed_option, with_data
 from cdmix.cli.graph_options import knowledge_option, max_parents_option, model_option, structure_prior_option
 from cdmix.cli.output import show
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("-y", metavar="Y", help="The relation's other variable.")
 @click.option(
     "--method",
-    type=click.Choice(["auto", "posterior", "class"]),
+    type=click.Choice(PLAN_METHODS),
     default="auto",
     show_default=True,
     help="`class` doubts only the directions that `learn` leaves open. `auto` uses it on over 100 variables.",

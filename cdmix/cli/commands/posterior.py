@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cdmix.api.learn_methods import POSTERIOR_METHODS
 from cdmix.cli.data_options import DataCommand, jobs_option, json_option, seed_option, with_data
 from cdmix.cli.graph_options import knowledge_option, max_parents_option, model_option, structure_prior_option
 from cdmix.cli.output import show
@@ -23,7 +24,7 @@ def _numbers(context: click.Context, option: click.Parameter, text: str) -> list
 @click.command(cls=DataCommand)
 @click.option(
     "--method",
-    type=click.Choice(["auto", "exact", "mcmc"]),
+    type=click.Choice(POSTERIOR_METHODS),
     default="auto",
     show_default=True,
     help="`auto` is exact up to 20 variables, unless that would take many minutes.",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cdmix.api.learn_methods import POSTERIOR_METHODS
 from cdmix.cli.data_options import (
     DataCommand,
     ess_option,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 @click.option("--given", multiple=True, metavar="Z=z", help="Keep to the cases that then show this state.")
 @click.option("--graph", metavar="GRAPH", help="Use this DAG or class, in place of the average over all networks.")
 @click.option("--level", type=float, default=0.95, show_default=True, help="The credible intervals' probability.")
-@click.option("--method", type=click.Choice(["auto", "exact", "mcmc"]), help="As for `posterior`.  [default: auto]")
+@click.option("--method", type=click.Choice(POSTERIOR_METHODS), help="As for `posterior`.  [default: auto]")
 @gap_range_option
 @ess_option
 @max_parents_option

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from cdmix.graphs.graph import Graph
+from cdmix.runtime.names import counted
 from cdmix.runtime.results import Listing, Part, Result, grouped
 
 Role = Literal["cause", "effect", "unoriented", "spouse"]
@@ -83,7 +84,7 @@ class Neighbourhood(Result):
         return {"target": self.target, "method": self.method, **lists, **details, "notes": list(self.notes)}
 
     def __repr__(self) -> str:
-        return f"<Neighbourhood of {self.target}: {len(self.members):,} variable{'s' * (len(self.members) != 1)}>"
+        return f"<Neighbourhood of {self.target}: {counted(len(self.members), 'variable')}>"
 
     def _parts(self) -> Iterator[Part]:
         rows = [

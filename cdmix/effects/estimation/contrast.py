@@ -25,9 +25,7 @@ class Contrast(NamedTuple):
 
     @classmethod
     def of(cls, data: Dataset, x: str, y: str, typed: Sequence[object] | None, outcome: object, level: float) -> Self:
-        x, y = data.find(x), data.find(y)
-        if x == y:
-            raise InputError(f"X and Y are both '{x}'. Name two different variables.")
+        x, y = data.find_pair(x, y)
         if not data.varies[data.index[x]]:
             raise InputError(f"'{x}' never varies, so its effect cannot be seen. Add cases in which it differs.")
         if y in data.continuous and outcome is not None:

@@ -165,3 +165,10 @@ def _recoding(names: Labels, order: Labels | None) -> tuple[Labels, Codes | None
     place = {label: i for i, label in enumerate(labels)}
     # GAP indexes the last entry, and so stays a gap.
     return labels, np.array([*(place.get(name, GAP) for name in names), GAP], dtype=code_type(len(labels)))
+
+
+def numbers_in(column: AnyColumn, rows: int | None = None) -> NDArray[np.floating[Any]]:
+    """Of the first rows, or of all. A word or a gap is NaN."""
+    if isinstance(column, Numbers):
+        return column.values[:rows]
+    return np.asarray(np.array([*map(number, column.labels), None], dtype=float)[column.codes[:rows]])

@@ -11,11 +11,10 @@ from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import gap_patterns, gap_predictors, never_together, never_together_notes
 from cdmix.data.regime import Regime
-from cdmix.io.data.labels import counted
 from cdmix.io.data.reader import Source, examine
 from cdmix.io.data.summary import targets_of
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.names import listed, spelled
+from cdmix.runtime.names import counted, listed, spelled
 from cdmix.runtime.results import Listing, Part, Result
 
 Distribution = dict[str, int]

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from cdmix.io.data.column import MANY, AnyColumn, Column, Numbers
+from cdmix.io.data.column import MANY, AnyColumn, Column, Numbers, numbers_in
 from cdmix.io.data.labels import Labels, number, shared_by_columns
 
 _IDENTIFIER_NAME = re.compile(
@@ -61,11 +61,10 @@ def is_clock(name: str, parts: Sequence[AnyColumn]) -> bool:
 
 def _readings(column: AnyColumn, rows: int | None, has_dates: bool) -> NDArray[np.float64]:
     """The column's numbers in its first rows, or in all. Dates count by their rank."""
-    if isinstance(column, Numbers):
-        values = column.values[:rows]
+    if has_dates and isinstance(column, Column):
+        values = np.append(np.argsort(np.argsort(column.labels)), np.nan)[column.codes[:rows]]
     else:
-        numbers = np.argsort(np.argsort(column.labels)).tolist() if has_dates else map(number, column.labels)
-        values = np.array([*numbers, None], dtype=float)[column.codes[:rows]]
+        values = numbers_in(column, rows)
     return np.asarray(values[np.isfinite(values)], float)
 
 

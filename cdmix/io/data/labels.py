@@ -111,7 +111,3 @@ def natural_key(label: str) -> tuple[object, ...]:
         return 0, value, label
     parts = re.split(r"([0-9]{1,30})", label.casefold())
     return 1, [int(part) if i % 2 else part for i, part in enumerate(parts)], label
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

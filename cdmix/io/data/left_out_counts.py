@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from cdmix.counting.depth import FEWEST_COUNTS, MOST_GAUGES, Depth, is_count
 from cdmix.data.dataset import Dataset
-from cdmix.io.data.column import AnyColumn, Numbers
-from cdmix.io.data.labels import number
+from cdmix.io.data.column import AnyColumn, numbers_in
 from cdmix.io.data.table import Table
 from cdmix.runtime.arrays import Mask
 
@@ -44,7 +43,4 @@ def _counts_in(data: Dataset) -> int:
 
 
 def _numbers(column: AnyColumn, rows: int | None = None) -> NDArray[np.float32]:
-    """NaN for a word or a gap."""
-    if isinstance(column, Numbers):
-        return column.values[:rows].astype(np.float32)
-    return np.asarray(np.array([*map(number, column.labels), None], np.float32)[column.codes[:rows]])
+    return numbers_in(column, rows).astype(np.float32)

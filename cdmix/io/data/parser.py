@@ -16,11 +16,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cdmix.io.data.column import AnyColumn, Codes, Column, Numbers, code_type, looked_up
-from cdmix.io.data.labels import Labels, counted, has_thousands_points, number
+from cdmix.io.data.labels import Labels, has_thousands_points, number
 from cdmix.io.data.layout import Layout, dialect, trimmed
 from cdmix.io.sheets import NUMBER
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import counted
 
 PIECE_CELLS = 2**20  # pandas goes down each column in turn, which is slow once the cells outgrow the cache.
 PIECE_BYTES_A_COLUMN = 2**15  # Each piece costs a fixed time for each column, so wide files need large pieces.

@@ -63,7 +63,7 @@ def assign_roles(tables: Sequence[Table], options: Options) -> Roles:
             *options.population,
             *chain(*options.intent.items()),
         )
-        asked = Names([*(options.columns or ()), *(options.uses or ()), *declared, *options.population])
+        asked = Names([*(options.columns or ()), *(options.uses or ()), *declared])
         unasked = {name for table in tables for name in table.annotations if name not in asked}
         variables = Names(name for name in columns.names if name not in others and name not in unasked)
         intents = {

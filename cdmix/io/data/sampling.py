@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cdmix.data.dataset import Dataset
-from cdmix.io.data.column import Numbers
+from cdmix.io.data.column import numbers_in
 from cdmix.io.data.labels import clean, number
 from cdmix.io.data.table import Table
 from cdmix.runtime.arrays import Floats
@@ -20,11 +20,7 @@ _ROUNDING = 0.011  # Shares that were typed to two places may miss 1 by this.
 def read_weights(table: Table, name: str) -> Floats:
     if name not in table.columns:
         raise InputError(f"{table.place}: has no column '{name}' of weights. Add it.")
-    column = table.columns[name]
-    if isinstance(column, Numbers):
-        weights = column.values.astype(float)
-    else:
-        weights = np.array([*map(number, column.labels), None], dtype=float)[column.codes]
+    weights = numbers_in(table.columns[name]).astype(float)
     for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1].tolist():
         raise InputError(f"{table.at(row, name)}: this is not a weight. Write a number that is not negative.")
     return weights

@@ -8,8 +8,8 @@ import numpy as np
 from cdmix.data.dataset import NOT_INTENDED, Dataset
 from cdmix.data.regime import Regime
 from cdmix.io.data.assembly import Reading
-from cdmix.io.data.labels import Labels, counted, number, shared_by_columns
-from cdmix.runtime.names import listed
+from cdmix.io.data.labels import Labels, number, shared_by_columns
+from cdmix.runtime.names import counted, listed
 
 MOST_LISTED = 20
 

@@ -8,7 +8,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
 from cdmix.io.data.sheet_xml import check_calculated, check_extent, check_open_document, sheet_parts
-from cdmix.io.sheets import write_rows
+from cdmix.io.sheets import csv_text
 from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.names import find_name, listed, spelled
 
@@ -62,9 +62,7 @@ def _cells_in(row: list[Any]) -> int:
 
 
 def _as_csv(rows: Rows) -> bytes:
-    text = io.StringIO()
-    write_rows(text, (list(map(_text, row)) for row in rows))
-    return text.getvalue().encode()
+    return csv_text(list(map(_text, row)) for row in rows).encode()
 
 
 def _text(cell: object) -> str:

@@ -1,6 +1,5 @@
 """Reading and writing graphs, in the format that a file's extension names."""
 
-import json
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -18,7 +17,7 @@ from cdmix.networks.linear import LinearNetwork
 from cdmix.networks.network import Network
 from cdmix.networks.random_linear import is_random_name, named_network
 from cdmix.runtime.errors import InputError, within
-from cdmix.runtime.results import Result
+from cdmix.runtime.results import Result, json_text
 
 GraphSource = Graph | Network | LinearNetwork | Result | str | os.PathLike[str] | Iterable[Sequence[str]]
 
@@ -102,7 +101,7 @@ def write_graph(
 
 def _content(graph: Graph, format: str, data: Dataset | None, ess: float, weights: Weights | None) -> str | bytes:
     if format == "json":
-        return json.dumps(graph.to_json(), indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        return json_text(graph.to_json()) + "\n"
     if format == "csv":
         return graph_csv(graph, weights)
     if format in ("dot", "gv"):

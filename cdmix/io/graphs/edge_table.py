@@ -1,6 +1,5 @@
 """A graph as a `from,to,type` table, in both directions."""
 
-import io
 import logging
 from collections.abc import Collection, Iterable, Iterator
 
@@ -8,7 +7,7 @@ from cdmix.graphs.drawing import Weights, weight_of
 from cdmix.graphs.graph import Graph
 from cdmix.io.graphs.edges import ENDS, Written, graph_of
 from cdmix.io.graphs.results import POSTERIOR_COLUMNS, graph_from_posterior_table
-from cdmix.io.sheets import NUMBER, as_text, write_rows
+from cdmix.io.sheets import NUMBER, as_text, csv_text
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed
 
@@ -29,9 +28,7 @@ def graph_csv(graph: Graph, weights: Weights | None = None) -> str:
         rows.append([as_text(edge.source), as_text(edge.target), edge.type])
         if weights:
             rows[-1].append(weight_of(edge, weights))
-    text = io.StringIO()
-    write_rows(text, rows)
-    return text.getvalue()
+    return csv_text(rows)
 
 
 def end_columns(header: list[str]) -> tuple[str, str] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph
-from cdmix.io.files import read_bytes, utf8_text
+from cdmix.io.files import format_suffix, read_bytes, utf8_text
 from cdmix.io.graphs.arrows import graph_from_arrows, graph_from_tetrad, is_arrows, is_tetrad
 from cdmix.io.graphs.dagitty import graph_from_dagitty, is_dagitty
 from cdmix.io.graphs.dot import graph_from_dot, is_dot
@@ -52,11 +52,11 @@ def is_inline(source: object) -> bool:
 
 
 def names_network(name: str) -> bool:
-    return _suffix(Path(name)) in ("", *discrete.SUFFIXES, *discrete.OTHER_FORMATS)
+    return format_suffix(Path(name)) in ("", *discrete.SUFFIXES, *discrete.OTHER_FORMATS)
 
 
 def from_file(path: Path) -> Graph:
-    suffix = _suffix(path)
+    suffix = format_suffix(path)
     if suffix in _OTHER_FORMATS:
         raise InputError(f"graphs are not read from {_OTHER_FORMATS[suffix]}. Save it as CSV, JSON, DOT or GraphML.")
     content = read_bytes(path, MOST_BYTES, "Check that it is a graph.", holds="graph")
@@ -88,10 +88,6 @@ def from_object(source: Any) -> Graph:
     if getattr(source, "ndim", 0) == 2 and source.dtype.kind in "biuf":
         raise InputError("an array has no names. Give pandas.DataFrame(array, index=names, columns=names).")
     return _from_edges(source if isinstance(source, Iterable) else [source])
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _from_text(text: str) -> Graph:

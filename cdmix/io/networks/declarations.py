@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from cdmix.io.sheets import NUMBER
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError, suggestion
+from cdmix.runtime.names import check_distinct
 
 MAX_PROBABILITIES = 5_000_000  # MILDEW, the largest standard network, has 547,158.
 MAX_PARENTS = 50  # Each is an axis of the table, and NumPy allows 64.
@@ -34,7 +34,7 @@ class Declarations:
             raise InputError(f"'{name}' has no states. List them.")
         if not all(states):
             raise InputError(f"a state of '{name}' has no name. Give it one.")
-        _check_distinct(name, "state", states)
+        check_distinct(name, "state", states)
         self.states[name] = states
         self._spellings.setdefault(name.casefold(), []).append(name)
 
@@ -46,7 +46,7 @@ class Declarations:
         if len(parents) > MAX_PARENTS:
             raise InputError(f"'{child}' has {len(parents)} parents, and the limit is {MAX_PARENTS}. Remove some.")
         self.parents[child] = [self._declared(parent) for parent in parents]
-        _check_distinct(child, "parent", self.parents[child])
+        check_distinct(child, "parent", self.parents[child])
         self._size += math.prod(self.shape(child))
         if self._size > MAX_PROBABILITIES:
             raise InputError(
@@ -97,9 +97,3 @@ def excerpt(text: str) -> str:
     """The start of some text from a file, fit for a one-line message."""
     start = "".join(character if character.isprintable() else " " for character in text[:60])
     return start + "..." * (len(text) > 60)
-
-
-def _check_distinct(name: str, kind: str, members: Sequence[str]) -> None:
-    for member, count in Counter(members).items():
-        if count > 1:
-            raise InputError(f"'{name}' lists the {kind} '{member}' twice. Remove one.")

@@ -6,7 +6,7 @@ import os
 from importlib.util import find_spec
 from pathlib import Path
 
-from cdmix.io.files import read_bytes, typed_path, utf8_text
+from cdmix.io.files import format_suffix, read_bytes, typed_path, utf8_text
 from cdmix.io.networks.bif import read_bif
 from cdmix.io.networks.dsc import read_dsc
 from cdmix.io.networks.hugin import read_hugin
@@ -67,7 +67,7 @@ def _find(source: str, relative_to: Path | None) -> Path:
 
 
 def _suffix(path: Path) -> str:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = format_suffix(path)
     if suffix in OTHER_FORMATS:
         raise InputError(f"the {OTHER_FORMATS[suffix]} format is not supported. Save the network as BIF or XMLBIF.")
     if suffix not in SUFFIXES:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from cdmix.api.learn_methods import METHODS
+from cdmix.api.learn_methods import METHODS, PLAN_METHODS, POSTERIOR_METHODS
 from cdmix.constraint.settings import chosen_model
 from cdmix.io.sheets import NUMBER
 from cdmix.runtime.errors import InputError, within
@@ -20,7 +20,7 @@ POLICIES: dict[str, tuple[str, ...]] = {"plan": ("model", "method", "quick"), "u
 
 Written = str | dict[str, dict[str, Any]]  # A name, or {name: settings}.
 
-_OWN_METHODS = {"posterior": ("auto", "exact", "mcmc"), "plan": ("auto", "posterior", "class")}
+_OWN_METHODS = {"posterior": POSTERIOR_METHODS, "plan": PLAN_METHODS}
 _WORDS = {"true": True, "false": False, "null": None}
 
 

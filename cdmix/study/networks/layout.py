@@ -6,7 +6,8 @@ from itertools import pairwise, product
 import numpy as np
 
 from cdmix.runtime.arrays import Floats
-from cdmix.study.layout import ABSENT, GRID_NOTE, Page, Sheet, counted, with_errors
+from cdmix.runtime.names import counted
+from cdmix.study.layout import ABSENT, GRID_NOTE, Page, Sheet, with_errors
 from cdmix.study.networks.config import NetworksConfig, Row
 from cdmix.study.networks.results import NetworksResults
 from cdmix.study.terms import GRAPH_METRICS, PROBABILITY_BINS

@@ -34,14 +34,14 @@ class Side(NamedTuple):
     unseen: float | None  # The log Bayes factor for an effect that X's measurement never shows, if it may mislead.
 
 
-class Belief(NamedTuple):
+class MeasuredBelief(NamedTuple):
     posterior: Floats
     y: Side  # Of the first stratum.
     x_shifts: list[Regime]
     y_shifts: list[Regime]
 
 
-def measured_belief(strata: Sequence[list[Sample]], log_prior: Floats) -> Belief:
+def measured_belief(strata: Sequence[list[Sample]], log_prior: Floats) -> MeasuredBelief:
     xs, ys = [_side([one.mirrored() for one in samples]) for samples in strata], list(map(_side, strata))
     evidence = np.array([_evidence(*parts, log_prior) for parts in zip(strata, xs, ys, strict=True)])
     total = over_strata(evidence.T)
@@ -54,7 +54,7 @@ def measured_belief(strata: Sequence[list[Sample]], log_prior: Floats) -> Belief
         [regime for side in sides for regime in _shifted(side, np.bincount(roles, posterior).astype(float))]
         for sides, roles in ((xs, X_ROLES), (ys, Y_ROLES))
     )
-    return Belief(posterior, ys[0], x_shifts, y_shifts)
+    return MeasuredBelief(posterior, ys[0], x_shifts, y_shifts)
 
 
 def of_kind(samples: Sequence[Sample], kind: str) -> list[Sample]:

@@ -10,7 +10,7 @@ from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.networks.relations import UNRELATED
 from cdmix.posteriors.pair.default_model import ALONE, CONFOUNDED_EFFECT, EFFECT, Y_ROLES
-from cdmix.posteriors.pair.measured.model import Belief, Side, of_kind
+from cdmix.posteriors.pair.measured.model import MeasuredBelief, Side, of_kind
 from cdmix.posteriors.pair.measured.samples import Sample, centred, whitening
 from cdmix.runtime.arrays import Floats
 
@@ -27,7 +27,7 @@ class Responses(NamedTuple):
     manipulating: Floats
 
 
-def responses(data: Dataset, x: str, y: str, belief: Belief) -> Responses:
+def responses(data: Dataset, x: str, y: str, belief: MeasuredBelief) -> Responses:
     side = belief.y
     levels = _levels(data, x, side.samples)
     outcome = data.values[y][None].astype(float) if y in data.values else _indicators(data, y, data.column(y))

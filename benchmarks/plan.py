@@ -7,7 +7,6 @@ other ways to choose.
 import random
 import tempfile
 import time
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -27,12 +26,14 @@ FIRST_SEED = 10  # Lower ones were looked at while `plan` was built.
 NETWORKS = "child", "insurance", "alarm", "chordal", "chordal-linear"
 
 
-def timings() -> None:
+def timings(*names: str) -> None:
+    """From 2,000 observed cases. The command's time includes starting Python and reading the file."""
     header("network", "variables", "`plan`, s", "`quick=True`, s", "`experiments=5`, s", "the command, s")
-    for name in "child", "insurance", "alarm", "linear-n50-d4", "andes", "linear-n1000-d2", "munin":
+    for name in names or ("child", "insurance", "alarm", "linear-n50-d4", "andes", "linear-n1000-d2"):
         with tempfile.TemporaryDirectory() as folder:
             data = cdmix.simulate(name, observe=2000, out=(file := Path(folder, "cases.csv")))
-            cdmix.plan(data, quick=True)  # This may compile.
+            for method in "posterior", "class":  # These may compile.
+                cdmix.plan(data, columns=data.variables[:30], method=method, quick=method == "posterior")
             seconds = []
             for settings in {}, {"quick": True}, {"experiments": 5}:
                 started = time.perf_counter()
@@ -96,18 +97,15 @@ def following(seeds: str = "5", *names: str) -> None:
     way, and nine tenths. The third is to orient rightly every edge that was found and that observing cannot orient.
     """
     needs = [f"{goal}: {policy}" for goal in ("half", "nine tenths", "orient") for policy in POLICIES]
-    header("network", "seed", "distance at first", "at last", *needs, "fewest", "fewest for the edges found")
+    header("network", "seed", "distance at first", "at last", *needs, "fewest")
     figures: dict[str, list] = {name: [] for name in names or NETWORKS}
     for seed, name in product(range(FIRST_SEED, FIRST_SEED + int(seeds)), figures):
         network, dag = network_of(name, seed)
         every = [((variable,), BATCH) for variable in dag.variables]
-        first, last = (learned(network, made, seed)[1] for made in ([], every))
-        start, end = distance(dag, first), distance(dag, last)
+        start, end = (distance(dag, learned(network, made, seed)[1]) for made in ([], every))
         goals = [end + max(start - end, 0) // parts for parts in (2, 10)]
         needed = np.array([follow(policy, network, dag, goals, seed) for policy in POLICIES.values()])
-        joined = {frozenset(edge[:2]) for edge in first.edges}
-        found = replace(dag, edges=tuple(edge for edge in dag.edges if frozenset(edge[:2]) in joined))
-        figures[name].append([start, end, *needed.T.ravel(), *map(fewest_experiments, (dag, found))])
+        figures[name].append([start, end, *needed.T.ravel(), fewest_experiments(dag)])
         row(name, seed, *figures[name][-1])
     for name, rows in figures.items():
         row(name, "mean", *(f"{mean:.1f}" for mean in np.mean(rows, axis=0)))

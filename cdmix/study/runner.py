@@ -39,11 +39,27 @@ def run(
     force: bool = False,
     progress: Progress = no_progress,
 ) -> Run | NetworksRun:
-    """Run a study, or carry on with an unfinished one, and return its results.
+    """Run a study, or carry on with an unfinished one.
 
-    `config` is a YAML file, the name of a shipped config, or a mapping with the same keys. `out` defaults to
-    results/<the config's stem>. `jobs` defaults to all cores; `scheduler` is the address of a Dask cluster to use
-    instead. `force` allows overwriting other results. `progress` is called with the data sets done and in all.
+    Parameters:
+        config: A YAML file, the name of a shipped config, or a mapping with the same keys, which docs/studies.md lists.
+            A config that names a method as `module:function` runs that code.
+        out: The folder for the results, by default results/<the config's stem>.
+        jobs: The number of worker processes, by default one for each core.
+        scheduler: The address of a Dask cluster to use instead.
+        force: Overwrite another config's results, or files that cdmix did not write.
+        progress: Called with the data sets done and in all.
+
+    Returns:
+        The run, whose `table` gives mean errors as a DataFrame with a row for each n and a column for each m. A study
+        of pairs also has `errors`. One of whole networks has `replicates`, `differences`, `failures` and `calibration`.
+
+    Example:
+        >>> import tempfile, cdmix
+        >>> config = {"networks": "asia", "methods": "hc", "m": [0, 200], "n": 500}
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     cdmix.run(config, out=folder, jobs=1).table("shd", "asia", "hc").shape
+        (1, 2)
     """
     check_settings(jobs=jobs)
     if out == "":  # Most likely an unset shell variable, which Path would take for the current folder.

@@ -34,7 +34,22 @@ def open_run(folder: Path) -> Run | NetworksRun:
 
 
 def open_runs(folder: str | os.PathLike[str]) -> list[Run | NetworksRun]:
-    """The run in a folder, if there is one, and then the runs in its subfolders."""
+    """Open finished runs. This never imports the code that their configs name.
+
+    Parameters:
+        folder: A run's folder, or a folder of runs, of which the unfinished ones are left out.
+
+    Returns:
+        The run in the folder, if there is one, and then those in its subfolders, each as `cdmix.run` returns it.
+
+    Example:
+        >>> import tempfile, cdmix
+        >>> config = {"networks": "asia", "methods": "hc", "m": 0, "n": 500}
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     run = cdmix.run(config, out=f"{folder}/first", jobs=1)
+        ...     cdmix.open_runs(folder)
+        [<Run first: hc on asia>]
+    """
     folder = typed_path(folder)
     try:
         folders = [path for path in (folder, *sorted(folder.iterdir())) if path.is_dir() and os.access(path, os.X_OK)]
@@ -53,5 +68,21 @@ def open_runs(folder: str | os.PathLike[str]) -> list[Run | NetworksRun]:
 
 
 def tables(folder: str | os.PathLike[str], *, format: str = "text") -> str:
-    """The tables of a run, or of a folder of runs, in the paper's layout: as text, markdown, latex or csv."""
+    """Lay out the results of finished runs as tables.
+
+    Parameters:
+        folder: A run's folder, or a folder of runs.
+        format: `text`, `markdown`, `latex`, or `csv` with a row for each cell.
+
+    Returns:
+        The text of all the tables.
+
+    Example:
+        >>> import tempfile, cdmix
+        >>> config = {"networks": "asia", "methods": "hc", "m": 0, "n": 500}
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     run = cdmix.run(config, out=f"{folder}/first", jobs=1)
+        ...     cdmix.tables(folder, format="markdown").splitlines()[0]
+        '## first'
+    """
     return format_runs(open_runs(folder), format)

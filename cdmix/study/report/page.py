@@ -39,10 +39,24 @@ def report(
     out: str | os.PathLike[str] = "report.html",
     progress: Progress = no_progress,
 ) -> Path:
-    """Write one self-contained HTML page for a run or a folder of runs, and return its path.
+    """Write one self-contained HTML page with the figures and tables of finished runs.
 
-    The figures are also saved beside it, in <the page's stem>-figures. An earlier report's files are replaced, and no
-    others. `progress` is called with the runs done and in all.
+    Parameters:
+        folder: A run's folder, or a folder of runs.
+        out: The page. Its figures are also saved beside it, in <its stem>-figures. An earlier report's files are
+            replaced, and no others.
+        progress: Called with the runs done and in all.
+
+    Returns:
+        The page's path.
+
+    Example:
+        >>> import tempfile, cdmix
+        >>> config = {"networks": "asia", "methods": "hc", "m": 0, "n": 500}
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     run = cdmix.run(config, out=f"{folder}/first", jobs=1)
+        ...     cdmix.report(folder, out=f"{folder}/asia.html").name
+        'asia.html'
     """
     runs, page = open_runs(folder), typed_path(out)
     files.check_page(page)

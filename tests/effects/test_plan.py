@@ -113,6 +113,14 @@ def test_randomising_a_measurement_about_its_mean_settles_its_edge_as_planned(ta
     assert np.mean([default_probabilities(data)[adjacencies(2)[:, 0, 1]].sum() >= 0.95 for data in trials]) >= 0.6
 
 
+def test_an_experiment_is_not_repeated_for_fear_that_it_failed():
+    """Randomising a hub leaves a little doubt about each of its edges, which only their other ends can remove."""
+    star = cdmix.LinearNetwork({("hub", leaf): 0.8 for leaf in "ABCDE"})
+    for seed in range(3):
+        data = cdmix.simulate(star, observe=2000, manipulate={"hub": 300}, seed=seed)
+        assert cdmix.plan(data, cases=300, quick=True).rows[0].label in "ABCDE"
+
+
 def test_a_relation_ignores_other_doubts():
     data = copies("A>B B>C X>Y").sample(2000)
     plan = cdmix.plan(data, x="y", y="X", quick=True)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
+from cdmix.data.regime import Regime
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.scores.design import natural_regimes, with_trials_apart
 
@@ -61,6 +62,12 @@ class Cases:
         """The same, but a variable that was always manipulated is taken as it was set."""
         weights = self.natural_weights([variable for variable in variables if self._natural[variable].any()])
         return weights if weights.any() else self._weights
+
+    def repeated_weights(self, variable: int) -> Floats:
+        """The cases in each row of the regime that more experiments on this variable would join, and 0 elsewhere."""
+        joined = Regime(frozenset({self.data.variables[variable]}))
+        same = np.array([regime == joined for regime in self.data.regimes], bool)
+        return np.asarray(self._weights * same.take(self.data.regime))
 
     @cached_property
     def _weights(self) -> Floats:

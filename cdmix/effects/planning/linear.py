@@ -26,9 +26,12 @@ class LinearSimulator:
         self._owner = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
         columns, self._eye = np.vstack(blocks), np.eye(len(self._owner))
         self._old: dict[int, tuple[Floats, float]] = {}  # Each child's posterior scale and degrees of freedom.
+        self._tried: dict[int, tuple[Floats, int]] = {}  # The scatter and cases of its earlier experiment.
         for child in {child for child, _ in doubt.families}:
             weights = cases.natural_weights([doubt.variables[child]])
             self._old[child] = self._eye + _scatter(columns, weights), _PRIOR_CASES + weights.sum()
+            weights = cases.repeated_weights(doubt.variables[child])
+            self._tried[child] = _scatter(columns, weights), int(weights.sum())
         weights = cases.usual_weights([doubt.variables[variable] for variable in doubt.given])
         self._usual = (self._eye + _scatter(columns, weights)) / (1 + weights.sum())
         self._measured = {place for place, variable in enumerate(doubt.variables) if not cases.states(variable)}
@@ -52,12 +55,19 @@ class LinearSimulator:
             terms = _log_marginal(old + new, freedom + cases, len(given)) - _log_marginal(old, freedom, len(given))
             terms[:, is_set] = 0
             if self._excuses and cases >= FEWEST_FOR_A_VARIANCE + len(members):
-                terms[:, is_set] = as_target(new[:, is_set], old / freedom, len(given), cases)
+                terms[:, is_set] = self._as_target(child, members, new[:, is_set], old / freedom, len(given), cases)
                 may_differ = targets.any(axis=1) & ~is_set & (child in self._measured)
                 excused = own_fit(new[:, may_differ], len(given), cases) - self._surprise - math.log(cases) / 2
                 terms[:, may_differ] = np.maximum(terms[:, may_differ], excused)
             evidence[..., family] = terms
         return evidence
+
+    def _as_target(self, child: int, members: Ints, new: Floats, usual: Floats, given: int, cases: int) -> Floats:
+        """A repeat joins the earlier experiment, so a hypothesis under which that failed does not pay again."""
+        scatter, count = self._tried[child]
+        earlier = scatter[np.ix_(members, members)]
+        paid = as_target(earlier, usual, given, count) if count >= FEWEST_FOR_A_VARIANCE + len(members) else 0
+        return as_target(earlier + new, usual, given, count + cases) - paid
 
     def _parameters(self, hypothesis: int, worlds: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Each world's slopes by [column, regressor], and the covariance of its noise."""

@@ -1,5 +1,6 @@
 """A user's function, named in a config as `module:function`. Only running a study imports this."""
 
+import contextlib
 import hashlib
 import inspect
 import os
@@ -114,7 +115,7 @@ def _run(source: bytes, file: Path) -> ModuleType:
 
 def described(error: BaseException) -> str:
     """An error in one line, with its place in a user's code. It holds no folder, which would differ between workers."""
-    ours = f"{Path(__file__).parents[2]}{os.sep}", "<"  # cdmix's own files, and importlib's.
+    ours = f"{Path(__file__).parents[2]}{os.sep}", contextlib.__file__, "<"  # The last is importlib's.
     frames = (frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours))
     place = next((f" ({Path(frame.filename).name}, line {frame.lineno})" for frame in frames), "")
     message = " ".join(str(error).split())[:300].rstrip(".")

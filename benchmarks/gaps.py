@@ -14,6 +14,7 @@ import subprocess
 import tempfile
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -84,31 +85,29 @@ def bnlearn(network=None, share=0.1):
             row(name, f"{float(share):.0%}", *own, f"{seconds:.2f}", *peer, f"{spent / seconds:.0f}")
 
 
-def chance(frame, target, **options):
-    found = cdmix.predict(frame, target, jobs=1, **options)
+def chance(study, target, seed, **options):
+    found = cdmix.predict(study(seed), target, seed=seed, jobs=1, **options)
     return found.distribution["1"], *found.interval["1"]
 
 
-def change(frame, x, y, **options):
-    found = cdmix.effect(frame, x, y, jobs=1, **options)
+def change(study, x, y, seed, **options):
+    found = cdmix.effect(study(seed), x, y, seed=seed, jobs=1, **options)
     return found.estimate, *found.interval
+
+
+def both_files(seed):
+    return pd.concat(studies.cohort_and_trial(seed))
 
 
 POPULATION = {"population": "ill=1:0.014"}
 STUDIES = {
-    "null trial, a third column blank": (0, lambda seed: change(studies.null_trial(seed), "T", "Y")),
-    "cohort, and a trial that lacks a column": (
-        0.4,
-        lambda seed: chance(pd.concat(studies.cohort_and_trial(seed)), "Y", do={"T": 1}),
-    ),
-    "case-control, risk": (0.028, lambda seed: chance(studies.case_control(seed), "ill", do={"gene": 1}, **POPULATION)),
-    "case-control, effect": (
-        0.02,
-        lambda seed: change(studies.case_control(seed), "gene", "ill", adjust=["smoke"], **POPULATION),
-    ),
-    "trial with dropouts": (0.15, lambda seed: change(studies.dropouts(seed), "T", "Y", adjust=[])),
-    "measurements with dropouts": (0.5, lambda seed: change(studies.linear_dropouts(seed), "X", "Y", adjust=["C"])),
-    "weighted survey with gaps": (0.4, lambda seed: chance(studies.survey_with_gaps(seed), "Y", weights="w")),
+    "null trial, a third column blank": (0, partial(change, studies.null_trial, "T", "Y")),
+    "cohort, and a trial that lacks a column": (0.4, partial(chance, both_files, "Y", do={"T": 1})),
+    "case-control, risk": (0.028, partial(chance, studies.case_control, "ill", do={"gene": 1}, **POPULATION)),
+    "case-control, effect": (0.02, partial(change, studies.case_control, "gene", "ill", adjust="smoke", **POPULATION)),
+    "trial with dropouts": (0.15, partial(change, studies.dropouts, "T", "Y", adjust=[])),
+    "measurements with dropouts": (0.5, partial(change, studies.linear_dropouts, "X", "Y", adjust="C")),
+    "weighted survey with gaps": (0.4, partial(chance, studies.survey_with_gaps, "Y", weights="w")),
 }
 
 

@@ -21,6 +21,7 @@ from cdmix.search.space import Parents
 _SETTLING = 5  # Graphs that are learned before any completion is kept.
 _WITHOUT_SHIFTS = 2  # The first filling misfits the regimes, which would pass for shifts.
 _MOST_SWEEPS = 20
+_FOR_A_QUESTION = 3  # Times the sweeps. Gaps crowd into some cells, and an interval needs fillings that forget those.
 _WEIGHINGS = 12
 _NOISE = 3  # About the largest error of a difference in log evidence.
 
@@ -43,7 +44,7 @@ def completions(
         share = (1 + math.tanh((lead - np.clip(lead, -_NOISE, _NOISE)) / 2)) / 2
     for i in range(count):
         chain = chains[bool(pairs) and round((i + 1) * share) > round(i * share)]
-        chain.advance()
+        chain.advance(times=_FOR_A_QUESTION if about else 1)
         yield chain.filling.completed()
 
 
@@ -77,9 +78,9 @@ class _Chain:
         for step in range(_SETTLING):
             self.advance(step >= _WITHOUT_SHIFTS)
 
-    def advance(self, with_shifts: bool = True) -> Gibbs:
+    def advance(self, with_shifts: bool = True, times: int = 1) -> Gibbs:
         gibbs = Gibbs(self.filling, self._structure.next(int(self._rng.integers(2**31)), with_shifts), self._rng)
-        _forget(gibbs)
+        _forget(gibbs, times)
         return gibbs
 
     def log_evidence(self) -> float:

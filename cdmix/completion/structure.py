@@ -103,6 +103,9 @@ class Structure:
         about, intents = self._about, self._settings.constraints.intents
         arcs = [(a, b) for a in about for b in about]
         arcs += [(parent, b) for a in about for parent in dag[a] for b in about]
+        # A child says as much about a gap as a parent does, and what it says may differ with the question's variables.
+        blank = set(about).intersection(self._filling.gaps)
+        arcs += [(a, child) for child, parents in enumerate(dag) if blank.intersection(parents) for a in about]
         # Those who comply may differ in hidden ways, so the assignment bears on the treatment's effects too.
         arcs += [(m, b) for m, x in intents.items() for b, parents in enumerate(dag) if x in parents or b in about]
         dag = [list(parents) for parents in dag]

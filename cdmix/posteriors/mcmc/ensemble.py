@@ -48,10 +48,10 @@ class Ensemble:
         arcs = np.zeros_like(self.target.required)
         for child, parents in enumerate(dag):
             arcs[child, parents] = True
-        good = Chain.of(self.target._replace(required=arcs), weights, np.random.SeedSequence(0))
+        start = self.target._replace(required=arcs)
         for number, chain in enumerate(self.chains):
             if chain.weight.sum() < weights.sum() - _USUAL_SHORTFALL * self.variables:
-                self.chains[number] = Chain(*map(np.copy, good))._replace(random=chain.random)
+                self.chains[number] = Chain.of(start, weights, np.random.SeedSequence(0))._replace(random=chain.random)
 
     def run(self, powers: Floats, progress: Progress) -> Record:
         """Make a sweep at each power of the posterior. The result's arrays are [chain, graph, child]."""

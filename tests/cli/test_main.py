@@ -10,13 +10,21 @@ from cdmix.cli.main import cli
 from tests.places import CDMIX, ROOT
 
 
-@pytest.mark.parametrize("words", [["--help"], ["tables", ROOT / "results"]])
-def test_light_commands_import_no_heavy_library(words):
+@pytest.mark.parametrize(
+    ("words", "used"),
+    [
+        (["--help"], set()),
+        (["tables", ROOT / "results/alarm"], set()),
+        (["tables", ROOT / "results/whole-networks"], set()),
+        (["tables", ROOT / "results"], {"pandas"}),  # Some studies' replicates are compared in pairs.
+    ],
+)
+def test_light_commands_import_no_heavy_library_that_they_do_not_use(words, used):
     done = subprocess.run([sys.executable, "-X", "importtime", "-m", "cdmix", *words], capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert done.returncode == 0
     assert "click" in imported
-    assert imported.isdisjoint({"pgmpy", "numba", "pandas", "scipy", "matplotlib"})
+    assert imported & {"pgmpy", "numba", "pandas", "scipy", "matplotlib"} == used
 
 
 def test_a_shipped_config_runs_into_results_with_no_network(command, monkeypatch):

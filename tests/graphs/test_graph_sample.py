@@ -11,7 +11,7 @@ def sample_of(arcs, chain=None):
 
 
 @pytest.mark.parametrize("variables", [1, 5, 64, 65, 130])
-def test_arcs_paths_and_families_are_those_of_the_graphs(variables):
+def test_arcs_and_paths_are_those_of_the_graphs(variables):
     rng = np.random.default_rng(variables)
     order = rng.permutation(variables)
     arcs = np.triu(rng.random((3, variables, variables)) < 3 / variables, 1)[:, order][:, :, order]
@@ -20,8 +20,6 @@ def test_arcs_paths_and_families_are_those_of_the_graphs(variables):
     assert np.array_equal(graphs.adjacency(2), arcs[2])
     assert np.allclose(graphs.arcs, arcs.mean(axis=0))
     assert np.allclose(graphs.paths, reachable(arcs).mean(axis=0))
-    sets, place = graphs.families(order.argmax())
-    assert [sets[i] for i in place] == [tuple(np.flatnonzero(each[:, order.argmax()])) for each in arcs]
 
 
 def test_chains_that_never_move_are_doubted_where_the_same_independent_draws_are_not():

@@ -30,7 +30,7 @@ DATA = cdmix.Dataset(dict.fromkeys("ABC", "ab"), dict.fromkeys("ABC", (0, 1)))
 MARKS = [
     *(bytes([mark]) for mark in b"{}[]();,:|\"'<>&*!?#-.0 \t\r\n\0\1\xff\\"),
     *b"/* // table default property Rain <GIVEN/> A NA nan 1e999 -1 1e30 null true [] {} &a *a \\ud800 \\0".split(),
-    *(text.encode() for text in ["", "²", "٣", "\ufeff", "\xa0", "\u2028", "\x85", "9" * 5000, "[" * 2000]),
+    *(text.encode() for text in ["", "²", "٣", "\ufeff", "\xa0", "\u2028", "\x85", "9" * 5000, "[\n" * 2000]),
 ]
 EDITS = st.lists(
     st.tuples(st.integers(0, 9999), st.sampled_from([0, 0, 1, 1, 2, 3, 5, 12, 9999]), st.sampled_from(MARKS)),

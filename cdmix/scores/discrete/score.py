@@ -28,8 +28,8 @@ from cdmix.scores.tables import Tables, TableScore
 
 _MOST_SUMS = 2**27  # Held at once by the walk over subsets.
 _TRUSTED = (
-    "The experiments differ from each other in many variables, and have no controls of their own, so the differences "
-    "were taken for effects of their targets. If they are separate sources, say so with `batch=`."
+    "The experiments have no controls of their own, so their many differences were taken for effects, which can add "
+    "false arcs. If they were separate batches, give `batch=`."
 )
 
 

@@ -122,15 +122,14 @@ def _echo(data: Dataset) -> Floats:
     measured = np.array([data.measured(name)[::step] for name in data.variables], dtype=np.float32)
     cases = data.row_cases[::step].astype(np.float32)
     both = np.maximum((measured * cases) @ measured.T, 1).round()
-    freedom = np.array([max(len(data.states.get(name, ())) - 1, 1) for name in data.variables])
-    return np.asarray((float(cases.sum()) / both - 1) * (np.outer(freedom, freedom) + math.log(len(freedom))))
+    charge = np.outer(data.freedom, data.freedom) + math.log(len(data.variables))
+    return np.asarray((float(cases.sum()) / both - 1) * charge)
 
 
 def _drawn(score: LocalScore, settings: Settings) -> Parents:
     from cdmix.posteriors.exact.average import exact_average
 
-    graphs = exact_average(score, replace(settings, threads=1), 1)[1]
-    return [np.flatnonzero(column).tolist() for column in graphs.adjacency(0).T]
+    return exact_average(score, replace(settings, threads=1), 1)[1].parent_lists(0)
 
 
 def best_dag(data: Dataset, settings: Settings) -> Parents:

@@ -1,5 +1,6 @@
 """What a trial shows with no model and no prior, for `pair` to set beside its posterior."""
 
+from cdmix.counting.equal_depth import at_equal_depth
 from cdmix.data.dataset import Dataset
 from cdmix.effects.estimation.contrast import Contrast
 from cdmix.effects.estimation.estimators import estimated_arms
@@ -13,6 +14,7 @@ def raw_difference(data: Dataset, x: str, y: str) -> Effect | None:
     """The default contrast, among the cases that randomised X. None if there are none."""
     if not data.varies[data.index[x]]:
         return None
+    data = at_equal_depth(data, x, y)
     contrast = Contrast.of(data, x, y, None, None, 0.95)
     trial = sort_cases(Sample.of(data), contrast, ()).randomised
     arms = estimated_arms(trial, contrast, (), randomised=True)

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from cdmix.counting.equal_depth import AT_EQUAL_DEPTH, at_equal_depth
 from cdmix.data.dataset import Dataset
 from cdmix.effects.estimation.adjustment import Structure
 from cdmix.effects.estimation.analysis import NOTABLY_UNSUPPORTED, Analysis
@@ -21,21 +24,25 @@ def estimate_effect(data: Dataset, contrast: Contrast, structure: Structure, wei
 
     `weights` are the rows' sampling weights. Their scale does not matter, and a row of weight 0 is left out.
     """
+    recorded, data = data, at_equal_depth(data, contrast.x, contrast.y)
     analysis = Analysis(data, contrast, structure, sort_cases(Sample.of(data, weights), contrast, structure.earlier))
     found = from_trial(analysis) or from_compliers(analysis) or from_uncontrolled(analysis) or _from_observed(analysis)
-    return with_soft(analysis, replace(found, compliance=analysis.compliance))
+    notes = (*found.notes, *[AT_EQUAL_DEPTH] * (data is not recorded))
+    return with_soft(analysis, replace(found, compliance=analysis.compliance, notes=notes))
 
 
 def _from_observed(analysis: Analysis) -> Effect:
     sample, (x, y) = analysis.cases.observed, analysis.contrast[:2]
     if not analysis.has_both_arms(sample):
         lack = f"too few cases have each value of {x}, with {y} left alone"
-        return analysis.effect("none", f"The effect is not identified: {lack}.")
+        return analysis.effect("none", f"The effect is not identified: {lack}.", notes=(_remedy(analysis),))
     cohort = analysis.cohort(sample)
     if not cohort.mixture:
         covariates = next(one.covariates for one, arms in cohort.readings if not arms.complete)
         why = f"{x} is all but decided by {listed(covariates) or 'the batch'}, so the arms do not overlap"
-        return analysis.effect("none", f"The effect is not identified: {why}.", adjusted=covariates)
+        return analysis.effect(
+            "none", f"The effect is not identified: {why}.", adjusted=covariates, notes=(_remedy(analysis),)
+        )
     groups = cohort.open_answers
     likeliest, several = groups[0][0][0], tuple(answer_of(one, analysis.contrast) for one in groups if len(groups) > 1)
     figures = analysis.figures(cohort.mixture, [part for group in groups for part in to_span(group)])
@@ -57,3 +64,15 @@ def _from_observed(analysis: Analysis) -> Effect:
         answers=several,
         notes=(*analysis.scope(sample), *analysis.overlap(cohort.unsupported)),
     )
+
+
+def _remedy(analysis: Analysis) -> str:
+    """For a contrast that the cases cannot speak to."""
+    sample, contrast, x = analysis.cases.observed, analysis.contrast, analysis.contrast.x
+    if x in analysis.data.states:
+        cases = np.bincount(sample.column(x), sample.count)
+        commonest = sorted(code for code in np.argsort(-cases, kind="stable")[:2].tolist() if cases[code] > 1)
+        if len(commonest) == 2 and set(commonest) != set(contrast.settings or ()):
+            states = ",".join(analysis.data.states[x][code] for code in commonest)
+            return f"Compare the commonest states of {x} with `contrast='{states}'`, or add cases that randomise it."
+    return f"Add cases that randomise {x}."

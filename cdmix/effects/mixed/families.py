@@ -4,13 +4,14 @@ Values are codes, or numbers on the working scale. Each family is fitted to the 
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from cdmix.counting.equal_depth import at_equal_depth
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.intents import with_intents_targeted
@@ -64,12 +65,12 @@ class Family(Protocol):
 class Families:
     def __init__(self, data: Dataset, ess: float, shifts: Sequence[Shift]) -> None:
         self._data, self._ess, self._shifts = data, ess, shifts
-        transforms = working_scale(data).transforms
+        scale = working_scale(data)
         codes = {name: data.column(name) for name in data.columns}
-        self._working = data.changed(codes=codes | {name: one.forward(codes[name]) for name, one in transforms.items()})
+        self._working = data.changed(codes=codes | {name: scale.column(data, name) for name in data.continuous})
         self._apart = with_trials_apart(data)
         self._everyone = Sample.of(self._working).stratified(Sample.of(data).own(data.regime_batches[data.regime]))
-        self.of, self._soft = cache(self._fitted), cache(partial(soft_rows, data))
+        self.of, self._soft = cache(self._fitted), cache(lambda name: soft_rows(at_equal_depth(data, name), name))
 
     def _fitted(self, child: str, parents: tuple[str, ...]) -> Family:
         data, names = self._data, [*parents, child]

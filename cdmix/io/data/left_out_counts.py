@@ -20,8 +20,19 @@ def with_depths(data: Dataset, others: Mapping[str, NDArray[Any]]) -> Dataset:
     others = {name: values for name, values in others.items() if is_count(values[:_ROWS_SAMPLED])}
     if data.depths is not None or not 0 < _counts_in(data) <= len(others):
         return data
-    depth = Depth.of(Dataset(dict.fromkeys(others), others, data.regimes, data.regime, data.weights))
-    return data.changed(depths=depth.level) if depth else data
+    if not (apart := _depth(data, others)):
+        return data
+    # The error of a depth measured without the genes in use joins them, and one measured with them sets them against
+    # each other as much. So within each regime they get half their weight.
+    used = {name: data.recorded(name) for name in data.continuous if name not in data.gaps}
+    together = _depth(data, others | {name: values for name, values in used.items() if is_count(values)}) or apart
+    step = (together.level - apart.level) / 2
+    step -= (np.bincount(data.regime, step) / np.bincount(data.regime))[data.regime]
+    return data.changed(depths=apart.level + step)
+
+
+def _depth(data: Dataset, counts: Mapping[str, NDArray[Any]]) -> Depth | None:
+    return Depth.of(Dataset(dict.fromkeys(counts), counts, data.regimes, data.regime, data.weights))
 
 
 def with_depths_from(data: Dataset, tables: Sequence[Table], left_out: Sequence[str], kept: Mask) -> Dataset:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cdmix.counting.equal_depth import at_equal_depth
 from cdmix.counting.features import bends
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
@@ -28,7 +29,8 @@ class Responses(NamedTuple):
 
 
 def responses(data: Dataset, x: str, y: str, belief: MeasuredBelief) -> Responses:
-    side = belief.y
+    side, transforms = belief.y, working_scale(data).transforms
+    data = at_equal_depth(data, x, y)
     levels = _levels(data, x, side.samples)
     outcome = data.values[y][None].astype(float) if y in data.values else _indicators(data, y, data.column(y))
     if not side.samples:  # Every case set Y.
@@ -36,7 +38,7 @@ def responses(data: Dataset, x: str, y: str, belief: MeasuredBelief) -> Response
         return Responses(levels, flat, flat)
     first, every = side.samples[0], np.append(data.column(x), levels)
     if x in data.values:
-        line = working_scale(data).transforms[x].forward(every)
+        line = transforms[x].forward(every)
         line = ((line - line[0]) / (np.ptp(line) or 1))[None]
         count = min(_MOST_BENDS, int(first.cases // _CASES_A_BEND))
         curve = np.vstack([line, bends(line[0], count, line[0, first.rows])]) if count else line

@@ -1,0 +1,58 @@
+"""Read counts as they would be at the usual depth, for answers that are given in counts and not in their logs."""
+
+import numpy as np
+
+from cdmix.counting.depth import MOST_GAUGES, Depth
+from cdmix.data.dataset import Dataset
+from cdmix.runtime.arrays import Floats
+
+AT_EQUAL_DEPTH = "Read counts are scaled to the usual depth of a row."
+_NEWTON_STEPS = 25
+_FEWEST_ROWS = 20  # For a regime's own medians.
+
+
+def at_equal_depth(data: Dataset, *about: str) -> Dataset:
+    """Each count over its row's size factor. The same data if none of the variables asked `about` is a read count."""
+    if not (depth := _depth(data)) or depth.names.isdisjoint(about):
+        return data
+    if "at_equal_depth" not in data.memo:
+        sizes, codes = _size_factors(data, depth), {name: data.column(name) for name in data.columns}
+        for name in depth.names:  # A value that was set stays as it was recorded.
+            codes[name] = np.where(data.manipulated(name), codes[name], codes[name] / sizes).astype(np.float32)
+        data.memo["at_equal_depth"] = data.changed(codes=codes, depths=None)
+    scaled: Dataset = data.memo["at_equal_depth"]
+    return scaled
+
+
+def _depth(data: Dataset) -> Depth | None:
+    """The working scale's, without the cost of choosing its other transforms."""
+    if "depth" not in data.memo:
+        scale = data.memo.get("working_scale")
+        data.memo["depth"] = scale.depth if scale else Depth.of(data) if data.continuous else None
+    depth: Depth | None = data.memo["depth"]
+    return depth
+
+
+def _size_factors(data: Dataset, depth: Depth) -> Floats:
+    largest = sorted(depth.names, key=lambda name: (-data.values[name].mean(), name))[:MOST_GAUGES]
+    counts = [data.values[name] for name in largest]
+    total = sum((own / own.mean() for own in counts), np.zeros(data.rows))
+    sizes: Floats = np.exp((depth.shares * _log_linear_slopes(total, depth.trend)) @ depth.trend)
+    if data.depths is not None:
+        return sizes
+    # The depth is measured from these genes, so a knockdown of one would seem to raise the rest. Medians ignore it.
+    rows = np.bincount(data.regime)
+    means = np.array([np.bincount(data.regime, own / sizes) / rows / (own / sizes).mean() for own in counts])
+    medians = np.median(means, axis=0)
+    return np.asarray(sizes * np.where((rows >= _FEWEST_ROWS) & (medians > 0), medians, 1)[data.regime])
+
+
+def _log_linear_slopes(total: Floats, trend: Floats) -> Floats:
+    """Poisson regression, which unlike a fit to logs takes counts of 0 as they are."""
+    design, total = np.vstack([np.ones(len(total)), trend]), total / total.mean()
+    coefficients = np.zeros(len(design))
+    for _ in range(_NEWTON_STEPS):
+        fitted = np.exp(coefficients @ design)
+        step = np.linalg.lstsq((design * fitted) @ design.T, design @ (total - fitted))[0]
+        coefficients += step / max(np.abs(step @ design).max(), 1)
+    return coefficients[1:]

@@ -1,0 +1,63 @@
+"""A row's depth raises all of its read counts, and is no effect of one gene on another."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cdmix
+from cdmix.counting.equal_depth import at_equal_depth
+
+
+def reads(seed, genes=20, rows=2000, knocked=0):
+    """Only g2 has an effect, on g3. The first rows knock down g0."""
+    rng = np.random.default_rng(seed)
+    levels = rng.normal(0, 0.4, (rows, genes))
+    levels[:, 3] += 0.6 * levels[:, 2]
+    levels[:knocked, 0] -= 2
+    counts = rng.poisson(np.exp(levels + rng.uniform(1.5, 3.5, genes) + rng.normal(0, 0.6, (rows, 1))))
+    return pd.DataFrame(counts).add_prefix("g").assign(manipulated=["g0"] * knocked + [""] * (rows - knocked))
+
+
+def errors_from_zero(estimate):
+    return estimate.value / estimate.variance**0.5
+
+
+@pytest.mark.parametrize("adjust", [[], [f"g{i}" for i in range(4, 20)]])
+def test_effect_finds_the_true_effect_and_no_other(adjust):
+    samples = [cdmix.read(reads(seed)) for seed in range(5)]
+    none, true = (
+        [errors_from_zero(cdmix.effect(data, x, y, adjust=adjust).difference) for data in samples]
+        for x, y in [("g0", "g1"), ("g2", "g3")]
+    )
+    assert abs(np.mean(none)) < 1.5
+    assert min(true) > 5
+
+
+def test_pair_relates_only_the_related_genes():
+    samples = [cdmix.read(reads(seed)) for seed in range(5)]
+    unrelated = [cdmix.pair(data, "g0", "g1") for data in samples]
+    assert np.median([one.posterior["unrelated"] for one in unrelated]) > 0.5
+    assert all(one.y_observing_x["mean"].max() < 1.2 * one.y_observing_x["mean"].min() for one in unrelated)
+    assert cdmix.pair(samples[0], "g2", "g3").posterior["unrelated"] < 0.01
+
+
+@pytest.mark.parametrize("also", [{}, {"g9": 10}])
+def test_predictions_move_only_with_a_cause(also):
+    data = cdmix.read(reads(0))
+    graph = cdmix.Graph.of("dag", data.variables, [("g0", "g1"), ("g2", "g3")])
+
+    def ratio(x, y):
+        doses = np.quantile(data.values[x], [0.25, 0.75])
+        low, high = (cdmix.predict(data, y, do={x: dose, **also}, graph=graph).mean for dose in doses)
+        return high / low
+
+    assert ratio("g0", "g1") == pytest.approx(1, abs=0.1)
+    assert ratio("g2", "g3") > 1.25
+
+
+def test_a_knockdown_does_not_seem_to_raise_the_other_genes():
+    data = cdmix.read(reads(0, rows=10_000, knocked=5000))
+    scaled = at_equal_depth(data, "g0")
+    knocked = data.manipulated("g0")
+    ratios = [own[knocked].mean() / own[~knocked].mean() for name, own in scaled.values.items() if name != "g0"]
+    assert np.mean(ratios) == pytest.approx(1, abs=0.01)

@@ -282,3 +282,26 @@ def test_pair_shows_a_trials_raw_difference_and_leaves_its_outcome_alone():
     assert "cannot settle" in result.summary
     assert "manipulate" not in result.summary
     assert cdmix.pair(cohort, "T", "Y", counts="n").raw_difference is None
+
+
+@pytest.mark.parametrize(("slope", "fall"), [(0, 1), (1, 1), (0, 0)])
+def test_an_inhibitor_that_moves_y_comes_first_and_can_leave_the_effect_open(slope, fall):
+    rng = np.random.default_rng(0)
+    c, own, noise = rng.normal(size=(3, 2, 1000))
+    t = c + own
+    groups = [("T" * i, {"c": c[i], "T": t[i], "Y": slope * t[i] - fall * i + noise[i]}) for i in (0, 1)]
+    result = cdmix.effect(stacked(*groups), "T", "Y", adjust="c")
+    assert result.soft
+    assert str(result).startswith("Manipulating T clearly lowers the mean of Y") == bool(fall)
+    assert result.identified == (slope == fall)
+
+
+def test_arms_that_do_not_overlap_get_a_remedy_that_works():
+    rng = np.random.default_rng(0)
+    c = rng.random(2000) < 0.05
+    t = np.where(c, 2, rng.integers(2, size=2000))
+    frame = pd.DataFrame({"c": c, "T": t, "Y": t + rng.normal(size=2000)})
+    result = cdmix.effect(frame, "T", "Y", adjust="c")
+    assert result.estimate is None
+    assert "Notes:\n- Compare the commonest states of T with `contrast='0,1'`" in str(result)
+    assert holds(cdmix.effect(frame, "T", "Y", adjust="c", contrast="0,1"), 1)

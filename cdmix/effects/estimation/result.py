@@ -9,7 +9,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.effects.estimation.arms import Estimate
 from cdmix.effects.estimation.compliers import Noncompliance
 from cdmix.effects.estimation.contrast import Contrast
-from cdmix.runtime.results import Listing, Part, Result
+from cdmix.runtime.results import Listing, Part, Result, grouped
 
 Basis = Literal["randomised", "combined", "experiment", "compliers", "adjustment", "none"]
 
@@ -56,6 +56,7 @@ class Effect(Result):
     compliance: Noncompliance | None = None
     soft: tuple[Source, ...] = ()
     notes: tuple[str, ...] = ()
+    soft_moves_y: bool = False  # Whether one of those clearly does. The summary then starts with that.
     could_adjust: bool = False  # Whether a trial has covariates, none of which is known to come first.
     gap_range: tuple[float, float] | None = None  # The estimates that Y's gaps allow, if asked for.
 
@@ -75,10 +76,10 @@ class Effect(Result):
     @property
     def title(self) -> str:
         change = f"{self.x}={self.contrast[1]} against {self.contrast[0]}" if self.contrast else f"one more {self.x}"
-        return f"Effect of {change} on {self._measure}"
+        return f"Effect of {change} on {self.measure}"
 
     @property
-    def _measure(self) -> str:
+    def measure(self) -> str:
         return f"the mean of {self.y}" if self.outcome is None else f"P({self.y}={self.outcome})"
 
     def to_json(self) -> dict[str, Any]:
@@ -122,19 +123,23 @@ class Effect(Result):
             lines += [(assigned, *figures(trial.assignment)), (f"its effect on {self.x}", *figures(trial.uptake))]
             if trial.bounds and trial.bounds_interval:
                 lines.append(("bounds for all cases", *(span(ends) for ends in (trial.bounds, trial.bounds_interval))))
+
+        def table(title: str, sources: tuple[Source, ...]) -> Part:
+            rows = [(one.name, f"{one.cases:,}", *figures(one.effect)) for one in sources]
+            return Listing(("source", "cases", *columns), rows, title=title) if rows else ""
+
+        soft = table(f"Change in {self.measure} from the observed", self.soft)
+        if self.soft_moves_y:
+            yield from (self.summary, soft)
         yield Listing(("", *columns), lines, title=self.title) if lines else f"{self.title}: no estimate."
         if self.answers:
             answers = [(one.reading, f"{one.probability:.4f}", *figures(one.effect)) for one in self.answers]
             yield Listing(("if", "probability", *columns), answers, title="The graph leaves several answers")
-        yield self.summary
-        shown = self.sources if len(self.sources) > 1 else ()
-        for title, sources in ("Each source alone", shown), (f"Change in {self._measure} from the observed", self.soft):
-            if sources:
-                lines = [(one.name, f"{one.cases:,}", *figures(one.effect)) for one in sources]
-                yield Listing(("source", "cases", *columns), lines, title=title)
+        each = table("Each source alone", self.sources if len(self.sources) > 1 else ())
+        yield from (each,) if self.soft_moves_y else (self.summary, each, soft)
         hint = f"Covariates from before {self.x} was set can add precision. Name them in `adjust=`."
         settle = f"If you know what came before {self.x}, say it in `adjust=`, or give tiers in `knowledge=`."
-        yield "\n".join([*self.notes, *[hint] * self.could_adjust, *[settle] * bool(self.answers)])
+        yield grouped([*self.notes, *[hint] * self.could_adjust, *[settle] * bool(self.answers)])
 
 
 def figures(estimate: Estimate) -> tuple[str, str]:

@@ -7,7 +7,10 @@ import numpy as np
 from cdmix.effects.estimation.analysis import Analysis
 from cdmix.effects.estimation.arms import Estimate
 from cdmix.effects.estimation.estimators import doubly_robust, estimated_arms
-from cdmix.effects.estimation.result import Effect
+from cdmix.effects.estimation.result import Effect, Source
+from cdmix.effects.estimation.sample import Sample
+
+_CLEAR = 3.5  # Standard errors.
 
 
 def with_soft(analysis: Analysis, effect: Effect) -> Effect:
@@ -41,7 +44,33 @@ def with_soft(analysis: Analysis, effect: Effect) -> Effect:
             sources=(*effect.sources, other),
         )
         note += " The interval allows that they were a trial on another population. If so, mark them with `batch=`."
-    return replace(effect, soft=tuple(rows), notes=(note, *effect.notes))
+    effect = replace(effect, soft=tuple(rows), notes=(note, *effect.notes))
+    clear = [row for row in rows if row.effect.value**2 > _CLEAR**2 * row.effect.variance]
+    return _led_by(analysis, effect, max(clear, key=lambda row: abs(row.effect.value))) if clear else effect
+
+
+def _led_by(analysis: Analysis, effect: Effect, moved: Source) -> Effect:
+    """A manipulation that moves Y is better evidence that there is an effect than any estimate which ignores it."""
+    way = "raises" if moved.effect.value > 0 else "lowers"
+    lead = f"Manipulating {effect.x} clearly {way} {effect.measure}, in the {moved.cases:,} cases of {moved.name}."
+    if disagree := _cannot_explain(analysis, effect, moved.effect):
+        lead += f" The estimate from the levels of {effect.x} misses that, so the effect's size is not identified."
+    return replace(
+        effect, summary=f"{lead} {effect.summary}", identified=effect.identified and not disagree, soft_moves_y=True
+    )
+
+
+def _cannot_explain(analysis: Analysis, effect: Effect, change: Estimate) -> bool:
+    """Whether observed cases show no effect, or the effect is too small to make this change over all of X's range."""
+    if not effect.interval:
+        return False
+    low, high = effect.interval
+    if effect.basis == "adjustment" and low <= 0 <= high:
+        return True
+    if len(analysis.data.states.get(effect.x, ())) > 2:  # Other states may account for it.
+        return False
+    steps = np.ptp(Sample.of(analysis.data).dose(analysis.contrast))
+    return bool(max(-low, high) * steps < min(map(abs, change.interval)))
 
 
 def _at_home(analysis: Analysis, difference: Estimate) -> list[Estimate]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from cdmix.effects.planning.choice import EXPLAINED
 from cdmix.effects.planning.forecast import POWER, SETTLED, SIZES
 from cdmix.runtime.names import listed
-from cdmix.runtime.results import Listing, Part, Result
+from cdmix.runtime.results import Listing, Part, Result, grouped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,7 +89,7 @@ class Plan(Result):
         if shown:
             shown += [row for row in self.rows if not (row.targets or self.is_set or row in shown)]
             yield self._table(shown)
-        yield "\n".join([self._state(), *self._legend(shown), *self.notes])
+        yield from ("\n".join([self._state(), *self._legend(shown)]), grouped(self.notes))
 
     def _advice(self, useful: list[Experiment]) -> str:
         if not useful:

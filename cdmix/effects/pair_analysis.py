@@ -8,7 +8,7 @@ from cdmix.effects.compliance import Compliance
 from cdmix.effects.estimation.result import Effect, figures
 from cdmix.posteriors.pair.verdict import meanings
 from cdmix.runtime.names import listed
-from cdmix.runtime.results import Listing, Part, Result
+from cdmix.runtime.results import Listing, Part, Result, grouped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,8 +40,8 @@ class PairAnalysis(Result):
     def _parts(self) -> Iterator[Part]:
         words = meanings(self.x, self.y)
         rows = [(relation, probability, words[relation]) for relation, probability in self.posterior.items()]
-        yield Listing(("relation", "probability", "meaning"), rows, (0, 2))
         yield self.summary
+        yield Listing(("relation", "probability", "meaning"), rows, (0, 2))
         if (raw := self.raw_difference) and raw.difference:
             yield "{}: {} (95% interval {}).\n{}".format(raw.title, *figures(raw.difference), raw.summary)
         for title, table in self.tables().items():
@@ -52,7 +52,7 @@ class PairAnalysis(Result):
         moved = {name: [one for one, names in self.shifts.items() if name in names] for name in (self.x, self.y)}
         if places := [f"{name} works differently in: {listed(found, 3)}." for name, found in moved.items() if found]:
             whose = "the largest group of observed cases" if self.cases["observed"] else "the largest group of cases"
-            yield f"{' '.join(places)} Another population can do that. The tables describe {whose}."
+            yield grouped([f"{' '.join(places)} Another population can do that. The tables describe {whose}."])
 
     def tables(self) -> "dict[str, pd.DataFrame]":
         """The predictions and the trials' results, by title."""

@@ -9,7 +9,7 @@ from cdmix.effects.estimation.arms import Estimate
 from cdmix.effects.estimation.result import figures, span
 from cdmix.effects.question import described
 from cdmix.runtime.arrays import Floats
-from cdmix.runtime.results import Listing, Part, Result
+from cdmix.runtime.results import Listing, Part, Result, grouped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -132,7 +132,7 @@ class Prediction(Result):
             title = f"Mean of {self.target}{' | ' * bool(terms)}{terms}"
             allowed = f"Whatever the gaps hold: {span(self.gap_range[MEAN])}" if self.gap_range else ""
             yield Listing((MEAN, f"{100 * self.level:g}% interval"), [line], (), title, allowed)
-            yield "\n".join(self.notes)
+            yield grouped(self.notes)
             return
         beliefs = {"probability": self.answer}
         if self.average and self.basis == "cases":
@@ -152,4 +152,4 @@ class Prediction(Result):
         yield Listing(header, rows, title=f"P({self.target}{' | ' * bool(terms)}{terms})")
         for title, frame in (self.trial.tables() if self.trial else {}).items():
             yield Listing.of_frame(frame, title)
-        yield "\n".join(self.notes)
+        yield grouped(self.notes)

@@ -177,7 +177,7 @@ def test_the_command_prints_what_observed_cases_cannot_settle(command):
     assert list(json.loads(command(*words, "--json").stdout)["posterior"]) == list(RELATIONS)
     text = command(*words, "--hypotheses", 3).stdout
     assert "P(Y) when X is manipulated" in text
-    assert text.split("\n\n")[1] == (
+    assert text.split("\n\n")[0] == (
         "The data indicate that X and Y are related, but cannot settle whether X causes Y or whether Y causes X, "
         "assuming no hidden common cause; cases that manipulate X and cases that manipulate Y would help."
     )

@@ -179,9 +179,11 @@ class Posterior(Result):
         parents = "no limit on parents" if limit is None else f"at most {counted(limit, 'parent')} each"
         drawn = "Paths are" if self.method == "exact" and not self.parts else "Arcs and paths are"
         error = max(self.arc_estimate.error.max(), self.path_estimate.error.max())
+        prior = f"a {self.structure_prior} structure prior"
+        priors = f" and {prior}" if self.data.continuous else f", {prior} and ess {self.ess:g}"
         return (
             f"{how} on {counted(count, 'variable')}, with {parents}, "
-            f"the {self.model} model, a {self.structure_prior} structure prior and ess {self.ess:g}.\n"
+            f"the {self.model} model{priors}.\n"
             f"{drawn} estimated from {len(self.graphs):,} sampled DAGs, with standard errors up to {error:.4f}."
         )
 

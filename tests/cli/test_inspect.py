@@ -49,3 +49,10 @@ def test_an_inspection_reports_compliance_and_keeps_names_as_text_in_a_notebook(
     assert result.manipulations["X"] == {"with": {"0": 1, "1": 1}, "without": {"0": 1, "1": 0}}
     assert "intended in 1 of 2 cases" in repr(result)
     assert "<b>" not in result._repr_html_()
+
+
+def test_a_declared_population_and_weights_are_mentioned():
+    frame = pd.DataFrame({"ill": ["no", "yes"] * 10, "w": [1, 3] * 10})
+    text = str(inspect(frame, weights="w", population="ill=yes:0.01"))
+    assert "shares of ill (yes: 1%)" in text
+    assert "16 effective cases" in text

@@ -253,3 +253,9 @@ def test_mcmc_finds_the_peak_of_a_dense_network():
     found = cdmix.posterior(measured(sample_linear(slopes, names, 1000, rng)), method="mcmc").arcs
     joined = (found + found.T > 0.5).stack()
     assert len({frozenset(pair) for pair in joined.index[joined]} ^ {frozenset(e[:2]) for e in truth.edges}) <= 3
+
+
+def test_the_posterior_names_ess_only_where_it_has_an_effect():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)), columns=list("abc"))
+    assert " ess " not in cdmix.posterior(frame).summary()
+    assert " ess 1." in cdmix.posterior(frame > 0).summary()

@@ -202,6 +202,12 @@ def _manipulations(data: Dataset) -> dict[str, dict[str, Any]]:
 
 def _notes(data: Dataset, variables: dict[str, Any], manipulations: dict[str, dict[str, Any]]) -> Iterator[str]:
     yield from working_scale(data).notes() if data.complete else ()
+    for name, shares in data.selection.shares.items():
+        declared = listed(f"{state}: {100 * share:g}%" for state, share in shares.items())
+        yield f"Analyses weight the cases to the population's shares of {name} ({declared}). These tables do not."
+    if (weights := data.selection.weights) is not None:
+        effective = (data.row_cases @ weights) ** 2 / (data.row_cases @ weights**2)
+        yield f"Analyses use the sampling weights, which leave {effective:,.0f} effective cases. These tables do not."
     if constant := [name for name in variables if not data.varies[data.index[name]]]:
         yield f"Constant, so related to nothing: {listed(constant, 20)}."
     forced = (name for name in manipulations if name not in data.intents.values())

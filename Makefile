@@ -4,6 +4,8 @@ OUT ?= results/alarm
 BENCH ?= study reading learn measurements pc independence fci loops local posterior mcmc predict plan effect gaps functions commands first_use
 BIN := .venv/bin
 READY := .venv/.installed
+# Each worker has a core, so more threads would only get in the way.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 .PHONY: study test test-slow check check-study check-install check-lowest results bench
 
@@ -12,10 +14,10 @@ study: $(READY)
 	$(BIN)/cdmix tables "$(OUT)"
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(PYTEST)
 
 test-slow: $(READY)
-	$(BIN)/pytest -n 2 --dist worksteal -m slow
+	$(PYTEST) -m slow
 
 check: $(READY)
 	$(BIN)/ruff check .

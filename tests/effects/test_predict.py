@@ -63,6 +63,7 @@ def test_simulating_a_dag_agrees_with_solving_it(seed, monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_intervals_cover_networks_drawn_from_the_prior():
     assert 0.66 <= coverage(by_paper, 50, ess=4, level=0.8) <= 0.94
 

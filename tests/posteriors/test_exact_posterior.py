@@ -133,6 +133,7 @@ def test_sachs_gives_the_17_validated_arcs_and_9_more(shared):
     assert (arcs > 0.5).to_numpy().sum() == 26
 
 
+@pytest.mark.slow
 def test_probabilities_are_calibrated_on_networks_drawn_from_the_prior():
     for table in calibration(posterior, networks=120, variables=4, cases=40).values():
         # Pairs within a network are dependent, so this allows them half their number.

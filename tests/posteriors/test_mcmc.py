@@ -102,6 +102,7 @@ def test_a_billion_cases_of_causes_that_matter_only_together_match_enumeration()
 
 
 @pytest.mark.parametrize("cases", [100, 5000])
+@pytest.mark.slow
 def test_twelve_variables_of_alarm_match_the_exact_method(alarm, cases):
     # At 100 cases, 29% of the posterior lies on one set of seven parents, whose subsets are all improbable.
     data = mixed(alarm, cases).select(alarm.order[-12:])
@@ -116,6 +117,7 @@ def test_sachs_matches_the_exact_method(shared):
     assert (exact.arcs - sampled.arcs).abs().max(axis=None) < 0.05
 
 
+@pytest.mark.slow
 def test_two_short_runs_on_all_of_alarm_agree(alarm, change_effort):
     change_effort(sweeps=400, beam_work=0)
     first, second = (sample_graphs(mixed(alarm, 5000), seed=seed) for seed in (1, 2))

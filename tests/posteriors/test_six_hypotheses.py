@@ -16,6 +16,7 @@ def from_the_priors(seed, count, shape, n, m):
 
 
 @pytest.mark.parametrize(("shape", "n", "m"), [((2, 2), 0, 25), ((3, 2), 10, 25), ((3, 3), 500, 250), ((6, 5), 20, 8)])
+@pytest.mark.slow
 def test_probabilities_match_a_long_monte_carlo_calculation(shape, n, m):
     rng = np.random.default_rng(1)
     for relation in 2, 5, 5:
@@ -26,6 +27,7 @@ def test_probabilities_match_a_long_monte_carlo_calculation(shape, n, m):
 
 
 @pytest.mark.parametrize(("shape", "n", "m"), [((2, 2), 0, 20), ((2, 3), 30, 15), ((3, 3), 500, 100)])
+@pytest.mark.slow
 def test_probabilities_are_calibrated_on_data_from_the_priors(shape, n, m):
     relations, counts = from_the_priors(2, 2000, shape, n, m)
     for relation, probabilities in enumerate(six_hypotheses(counts, 1).posterior):

@@ -148,6 +148,7 @@ def test_kinds_give_no_direction_and_no_false_arc():
     nearly_always(check)
 
 
+@pytest.mark.slow
 def test_rare_states_that_meet_by_chance_are_not_joined():
     rng = np.random.default_rng(0)
     columns = {f"d{i}": rng.random(2000) < 0.004 for i in range(30)} | {"x": rng.normal(size=2000)}
@@ -236,6 +237,7 @@ def test_mmhc_finds_a_sparse_network(mixed):
     assert edges(cdmix.learn(measured(columns), method="mmhc")) == ["a -> c", "b -> c", "c -> d", "d -> e"]
 
 
+@pytest.mark.slow
 def test_mcmc_agrees_with_the_exact_posterior_on_mixed_cases_with_an_experiment():
     rng, regime = np.random.default_rng(0), np.arange(120) % 2
     changes = {"a": lambda x: x > 0, "b": lambda x: x + regime}

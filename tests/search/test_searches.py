@@ -89,6 +89,7 @@ def test_exact_search_matches_enumeration_with_and_without_knowledge(seed):
     assert graph.log_score == pytest.approx(max(map(score, allowed)), abs=1e-7)
 
 
+@pytest.mark.slow
 def test_the_search_over_orders_finds_optima_that_hill_climbing_misses():
     reached = dict.fromkeys(["hc", "tabu", "auto"], 0)
     for seed in range(12):
@@ -146,6 +147,7 @@ def test_the_causes_of_a_variable_set_in_every_row_are_reported_as_untested(alar
     assert graph.parents()["HR"] == []
 
 
+@pytest.mark.slow
 def test_cutting_weak_arcs_mends_what_the_search_over_orders_leaves(monkeypatch):
     samples = [cdmix.load_network("andes").sample(1000, seed=seed) for seed in range(3)]
     with_cuts = np.array([learn_paper(data, effort=0.2).log_score for data in samples])

@@ -108,6 +108,7 @@ def test_relations_in_sampled_graphs_match_a_search_for_paths(seed):
     assert found.tolist() == [relations.count(relation) / 20 for relation in RELATIONS]
 
 
+@pytest.mark.slow
 def test_the_structure_prior_has_the_density_of_the_other_standard_networks():
     others = [cdmix.load_network(name) for name in cdmix.standard_networks() if name != "alarm"]
     median = statistics.median(len(network.arcs) / len(network.variables) for network in others)

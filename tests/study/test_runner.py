@@ -108,6 +108,7 @@ def test_all_pairs_agree_with_a_separate_calculation(shared, tmp_path):
         np.testing.assert_allclose(found, expected["value"], atol=0.003)
 
 
+@pytest.mark.slow
 def test_bands_hold_95_percent_of_fresh_studies_and_are_the_shipped_ones(alarm, tmp_path):
     assert paper.SHIPPED_BANDS.read_bytes() == (ROOT / "results/alarm-all-pairs/bands.csv").read_bytes()
     config = {"network": "alarm", "pairs": paper.TABLE_3, "m": paper.SIZES, "n": paper.SIZES, "sampler": "multinomial"}

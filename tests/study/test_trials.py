@@ -41,6 +41,7 @@ def test_a_state_of_probability_zero_has_no_weight_in_operr_and_full_weight_in_m
     assert found == pytest.approx([2 / 3, 0.84 * (6 / 7 - 0.5), 0.3])
 
 
+@pytest.mark.slow
 def test_the_two_samplers_give_the_same_distribution_of_errors(alarm):
     p_values = []
     for pair in Census(alarm).named([("HR", "CO"), ("CVP", "LVFAILURE"), ("FIO2", "HISTORY")]):

@@ -76,20 +76,17 @@ def main(words: list[str]) -> None:
 
     write_bif("alarm", Path("alarm.bif"))
     cdmix.write_graph(cdmix.read_graph("alarm"), "arcs.csv")
-    cells = {command: [] for command in picked(ON_CASES)}
     for rows in SIZES:
         simulate("alarm", ("HR", "CO"), rows, "-o", "cases.csv")
         simulate("alarm", ("HR", "CO"), rows, "--gaps", 0.1, "-o", "gaps.csv")
         simulate("linear-n20-d2", ("X01", "X02"), rows, "-o", "linear.csv")
-        for command, line in cells.items():
+        header(f"command, on {rows:,} rows", "seconds", "MB", "ratio")
+        for command in picked(ON_CASES):
             ours, ratio = cost_of(command, rows), ""
             if ON_CASES[command] and installed("bnlearn"):
                 Path("peer.R").write_text(R_START + ON_CASES[command])
                 ratio = f"{process_cost(RSCRIPT, 'peer.R', rows).seconds / ours.seconds:.1f}"
-            line += f"{ours.seconds:.2f}", f"{ours.megabytes:.0f}", ratio
-    header("command", *(title for rows in SIZES for title in (f"{rows:,} rows, s", "MB", "ratio")))
-    for command, line in cells.items():
-        row(shown(command), *line)
+            row(shown(command), f"{ours.seconds:.2f}", f"{ours.megabytes:.0f}", ratio)
     header("command", "seconds", "MB")
     for command in picked(WITHOUT_CASES):
         ours = cost_of(command)

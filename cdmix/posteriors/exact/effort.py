@@ -10,6 +10,7 @@ MOST_VARIABLES = 22
 
 _MOST_BY_DEFAULT = 20
 PATIENCE = 300  # Seconds of one core.
+_PATIENCE_ON_MOMENTS = 5  # MCMC then needs no more, since no family has rows to count.
 _SECONDS_PER_CELL = 6e-9
 _SECONDS_PER_REGRESSION = 1.5e-6
 _PROBES = 12
@@ -18,7 +19,8 @@ _UNITS = {"years": 31_557_600, "days": 86_400, "hours": 3_600, "minutes": 60}
 
 def suits_exact(data: Dataset, max_parents: int | None) -> bool:
     """Whether `auto` is exact. That depends on the data alone, so it is the same on every machine."""
-    return len(data.variables) <= _MOST_BY_DEFAULT and scoring_seconds(data, max_parents) <= PATIENCE
+    patience = _PATIENCE_ON_MOMENTS if data.continuous else PATIENCE
+    return len(data.variables) <= _MOST_BY_DEFAULT and scoring_seconds(data, max_parents) <= patience
 
 
 def scoring_seconds(data: Dataset, max_parents: int | None) -> float:

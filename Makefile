@@ -1,5 +1,5 @@
-# Each target sets up .venv first, so Python 3.11 or newer and make are all that it needs.
-PYTHON ?= python3
+# Each target sets up .venv first, so make and the Python in .python-version are all that it needs.
+PYTHON ?= python$(shell cat .python-version)
 OUT ?= results/alarm
 BENCH ?= study reading learn measurements pc independence fci loops local posterior mcmc predict plan effect gaps functions commands first_use
 BIN := .venv/bin
@@ -7,7 +7,7 @@ READY := .venv/.installed
 # Each worker has a core, so more threads would only get in the way.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: study test test-slow check check-study check-install check-lowest results bench
+.PHONY: study test test-slow check check-study check-install results bench
 
 study: $(READY)
 	$(BIN)/cdmix run configs/alarm.yaml --out "$(OUT)"
@@ -34,10 +34,6 @@ check-study: $(READY)
 check-install: $(READY)
 	bash .ci/install_wheel.sh
 
-# And so does one beside the lowest version of each dependency that pyproject.toml allows. Needs Python 3.11 or 3.12.
-check-lowest: $(READY)
-	bash .ci/install_wheel.sh lowest-direct
-
 results: $(READY)
 	for config in configs/*.yaml; do $(BIN)/cdmix run "$$config" --force || exit; done
 	cp results/alarm-all-pairs/bands.csv cdmix/study/published/bands.csv
@@ -46,7 +42,7 @@ results: $(READY)
 bench: $(READY)
 	for script in $(BENCH); do printf '\n## %s\n\n' $$script; $(BIN)/python benchmarks/$$script.py || exit; done
 
-$(READY): pyproject.toml
-	$(PYTHON) -m venv .venv
+$(READY): pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 # Build the wheel, install it outside the checkout, and run the study and the main commands from it.
-# With the argument lowest-direct, each dependency is the oldest that pyproject.toml allows.
 set -euo pipefail
 checkout=$PWD
 scratch=$(mktemp -d)
@@ -9,9 +8,6 @@ trap 'rm -rf "$scratch"' EXIT
 .venv/bin/python -m build --outdir "$scratch/dist" > "$scratch/build.log" 2>&1 || { cat "$scratch/build.log"; exit 1; }
 .venv/bin/python -m venv "$scratch/venv"
 cd "$scratch"
-if [ $# -gt 0 ]; then
-    "$checkout/.venv/bin/uv" pip install --quiet --python venv --resolution "$1" -r "$checkout/pyproject.toml"
-fi
 venv/bin/python -m pip install --quiet dist/*.whl
 venv/bin/cdmix run alarm
 venv/bin/cdmix tables results | tail -n 1

@@ -12,18 +12,13 @@ jobs:
   ci:
     runs-on: ubuntu-latest
     timeout-minutes: 30
-    strategy:
-      matrix:
-        python: ["3.11", "3.13"]
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
           cache: pip
       - run: make check
       - run: make check-study
       - run: make check-install
-      - run: make check-lowest
-        if: matrix.python == '3.11'
       - run: make test

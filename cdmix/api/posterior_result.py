@@ -75,10 +75,10 @@ class Posterior(Result):
     arc_estimate: Probabilities
     path_estimate: Probabilities
     notes: tuple[str, ...] = ()
-    alternatives: tuple["Posterior", ...] = ()
+    alternatives: tuple[Posterior, ...] = ()
     found_shifts: tuple[Shift, ...] = ()
     provenance: dict[str, Any] = field(default_factory=lambda: {"model": "paper"})
-    parts: tuple["Posterior", ...] = ()
+    parts: tuple[Posterior, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Posterior: {self.method}, over DAGs on {len(self.data.variables):,} variables>"
@@ -140,7 +140,7 @@ class Posterior(Result):
         return pd.DataFrame(rows, columns=["kind", "from", "to", *(result.ess for result in self.by_ess)])
 
     @property
-    def by_ess(self) -> tuple["Posterior", ...]:
+    def by_ess(self) -> tuple[Posterior, ...]:
         return (self, *self.alternatives)
 
     def predict(

@@ -1,7 +1,6 @@
 """Results, on standard output."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import click
 
@@ -9,10 +8,8 @@ from cdmix.cli.flags import flagged, with_flags
 from cdmix.cli.terminal import notice
 from cdmix.runtime.results import Result, json_text
 
-Shown = TypeVar("Shown", bound=Result)
 
-
-def show(
+def show[Shown: Result](
     result: Shown, as_json: bool, output: str | None = None, write: Callable[[Shown, str], None] | None = None
 ) -> None:
     """Print, and then write the file of -o. A closed pipe loses no file, nor a failed file the printed result."""

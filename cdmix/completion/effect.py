@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from cdmix.effects.estimation.arms import Estimate
 from cdmix.effects.estimation.compliers import Noncompliance
 from cdmix.effects.estimation.contrast import Contrast
 from cdmix.effects.estimation.result import Answer, Effect, Source
-
-Row = TypeVar("Row", Source, Answer)
 
 
 def pooled_effect(data: Dataset, answers: Sequence[Effect]) -> Effect:
@@ -70,7 +67,7 @@ def _by_name(own: Mapping[str, Estimate], every: Sequence[Mapping[str, Estimate]
     return {name: _estimate([each[name] for each in every if name in each], level) for name in own}
 
 
-def _rows(own: Sequence[Row], every: Sequence[Sequence[Row]], level: float) -> tuple[Row, ...]:
+def _rows[Row: (Source, Answer)](own: Sequence[Row], every: Sequence[Sequence[Row]], level: float) -> tuple[Row, ...]:
     named = [{row[0]: row.effect for row in rows} for rows in every]
     effects = _by_name({row[0]: row.effect for row in own}, named, level)
     return tuple(row._replace(effect=effects[row[0]]) for row in own)

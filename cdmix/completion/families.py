@@ -32,7 +32,7 @@ class Cases(NamedTuple):
     size: int
     parent_sizes: Sequence[int]
 
-    def given(self, places: Sequence[int]) -> "Cases":
+    def given(self, places: Sequence[int]) -> Cases:
         return self._replace(
             parents=[self.parents[i] for i in places], parent_sizes=[self.parent_sizes[i] for i in places]
         )
@@ -43,7 +43,7 @@ class Table(NamedTuple):
     bic: float
 
     @classmethod
-    def drawn(cls, cases: Cases, rng: Generator) -> "Table":
+    def drawn(cls, cases: Cases, rng: Generator) -> Table:
         shape = (*cases.parent_sizes, cases.size)
         cells = np.ravel_multi_index((*cases.parents, cases.child), shape)
         counts = np.bincount(cells, cases.weights, math.prod(shape)).reshape(shape)
@@ -89,7 +89,7 @@ class Linear(NamedTuple):
     bic: float
 
     @classmethod
-    def drawn(cls, cases: Cases, curved: bool, rng: Generator) -> "Linear":
+    def drawn(cls, cases: Cases, curved: bool, rng: Generator) -> Linear:
         terms, count = Terms(cases.parent_sizes, curved), cases.weights.sum()
         design = terms.design(cases.parents, len(cases.child))
         weighted = design.T * cases.weights
@@ -116,7 +116,7 @@ class Logistic(NamedTuple):
     bic: float
 
     @classmethod
-    def drawn(cls, cases: Cases, rng: Generator) -> "Logistic":
+    def drawn(cls, cases: Cases, rng: Generator) -> Logistic:
         """From the normal approximation at the posterior's mode."""
         terms, states = Terms(cases.parent_sizes), cases.size
         design, outcomes = terms.design(cases.parents, len(cases.child)), np.eye(states)[cases.child]

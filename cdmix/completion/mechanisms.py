@@ -28,9 +28,7 @@ class Layout(NamedTuple):
     part_of: Ints | None  # By row, where there are several.
 
     @classmethod
-    def of(
-        cls, filling: Filling, child: int, parents: Sequence[int], regime: Ints, own: Mapping[int, bool]
-    ) -> "Layout":
+    def of(cls, filling: Filling, child: int, parents: Sequence[int], regime: Ints, own: Mapping[int, bool]) -> Layout:
         """`own` holds the regimes that have a family to themselves, and says which of those manipulated the child."""
         usable: list[int] = []
         for parent in parents:

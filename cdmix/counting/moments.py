@@ -70,7 +70,7 @@ class Moments(NamedTuple):
 
 def _groups(cases: Floats, batch: Ints, room: int) -> Ints:
     group = batch.copy() if batch.max(initial=0) < room else np.zeros_like(batch)
-    spare = max(0, room - group.max(initial=0) - 1)
+    spare = max(0, room - int(group.max(initial=0)) - 1)
     # Regimes of one size are treated alike, and a regime that is a tiny share of the cases is not worth a matrix.
     too_few = np.sort(cases)[-spare - 1] if len(cases) > spare + 1 else 0
     alone = np.flatnonzero((cases > too_few) & (cases >= max(FEWEST_FOR_A_VARIANCE, cases.sum() / 200)))

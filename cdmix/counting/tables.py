@@ -80,7 +80,7 @@ def grouped_family_counts(data: Dataset, child: int, parents: Sequence[int], gro
     """
     row, rows = _parent_rows(data, [data.variables[parent] for parent in parents], data.rows)
     if groups.any():
-        row, rows = (groups + 1).take(data.regime) * rows + row, (groups.max() + 2) * rows
+        row, rows = (groups + 1).take(data.regime) * rows + row, (int(groups.max()) + 2) * rows
         if rows > data.rows:
             occurring, row = np.unique(row, return_inverse=True)
             rows = len(occurring)

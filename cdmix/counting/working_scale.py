@@ -22,7 +22,7 @@ class WorkingScale:
     depth: Depth | None = None
 
     @classmethod
-    def in_units(cls, data: Dataset) -> "WorkingScale":
+    def in_units(cls, data: Dataset) -> WorkingScale:
         return cls(dict.fromkeys(data.continuous, Transform()))
 
     @property

@@ -223,7 +223,7 @@ class Dataset:
         meant = np.array([state != NOT_INTENDED for state in self.states[intent]])
         return np.asarray(meant[self.recorded(intent)])
 
-    def select(self, names: Iterable[str]) -> "Dataset":
+    def select(self, names: Iterable[str]) -> Dataset:
         """These variables only. Every row keeps its regime.
 
         An intent that is dropped still sets its rows apart: they count as manipulating its target if that is dropped
@@ -240,7 +240,7 @@ class Dataset:
         intents = {intent: target for intent, target in self.intents.items() if intent in kept}
         return self.changed(states=kept, regimes=regimes, regime=regime, intents=intents)
 
-    def changed(self, **parts: Any) -> "Dataset":
+    def changed(self, **parts: Any) -> Dataset:
         """A copy in which some of the constructor's arguments are replaced."""
         own: dict[str, Any] = {
             "states": {name: self.states.get(name) for name in self.columns},
@@ -257,7 +257,7 @@ class Dataset:
         }
         return Dataset(**own | parts)
 
-    def take(self, rows: NDArray[Any]) -> "Dataset":
+    def take(self, rows: NDArray[Any]) -> Dataset:
         """These rows only, given by their numbers or as a mask."""
         codes = {name: frozen(column[rows]) for name, column in self._columns.items()}
         weights = None if self.weights is None else self.weights[rows]
@@ -267,7 +267,7 @@ class Dataset:
         regime, depths = self.regime[rows], None if self.depths is None else self.depths[rows]
         return self.changed(codes=codes, regime=regime, weights=weights, gaps=gaps, selection=selection, depths=depths)
 
-    def pooled(self) -> "Dataset":
+    def pooled(self) -> Dataset:
         """The cases as the paper sees them: one population, in which regimes differ only in their targets."""
         regimes = tuple(Regime(regime.targets) for regime in self.regimes)
         return self if regimes == self.regimes else self.changed(regimes=regimes)

@@ -18,7 +18,7 @@ class Regime(NamedTuple):
     unknown: bool = False  # Whether it acted on variables that are to be found from the data.
 
     @classmethod
-    def of(cls, given: "Regime | Collection[str]") -> Self:
+    def of(cls, given: Regime | Collection[str]) -> Self:
         return cls(*given) if isinstance(given, Regime) else cls(frozenset(given))
 
     def __str__(self) -> str:

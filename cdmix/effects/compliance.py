@@ -49,7 +49,7 @@ class Compliance:
         """The results as text, by title."""
         import pandas as pd
 
-        def frame(name: str, rows: tuple[str, ...], form: str, pairs: Floats) -> pd.DataFrame:
+        def frame(name: str, rows: tuple[str, ...], form: str, pairs: Floats) -> "pd.DataFrame":
             cells = [[form.format(*values) for values in row] for row in pairs]
             return pd.DataFrame(cells, pd.Index(rows, name=name), pd.Index(self.y_states, name=self.y))
 

@@ -77,11 +77,11 @@ class _Sample:
         spread = (self.squares[own] * self.shares) @ self.squares.T
         return (self.scores[own] * self.shares) @ self.scores.T, np.maximum(spread, 1) / self.size
 
-    def shift(self, other: "_Sample") -> Floats:
+    def shift(self, other: _Sample) -> Floats:
         variance = np.maximum(self.variance, other.variance) * (1 / self.size + 1 / other.size)
         return np.asarray(np.abs(self.mean - other.mean) / np.sqrt(variance + 1e-12))
 
-    def widening(self, other: "_Sample") -> Floats:
+    def widening(self, other: _Sample) -> Floats:
         """How plainly the variances differ, in standard errors that allow for heavy tails."""
         errors = sum(np.maximum(one.squares**2 @ one.shares - 1, 1) / one.size for one in (self, other))
         return np.asarray(np.abs(np.log((self.variance + 1e-12) / (other.variance + 1e-12))) / np.sqrt(errors))

@@ -39,7 +39,7 @@ class Edge(NamedTuple):
         return f"{self.source} {self.type} {self.target}"
 
     @classmethod
-    def marked(cls, a: str, b: str, at_a: str, at_b: str) -> "Edge":
+    def marked(cls, a: str, b: str, at_a: str, at_b: str) -> Edge:
         """The one spelling of the edge with these marks at its ends."""
         if at_a + at_b not in _TYPE_OF_ENDS or (at_a == at_b and b < a):
             a, b, at_a, at_b = b, a, at_b, at_a
@@ -83,7 +83,7 @@ class Graph(Result):
     weights: Mapping[tuple[str, str], float] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of(cls, kind: Kind, variables: Iterable[str], edges: Iterable[tuple[str, ...]], **fields: Any) -> "Graph":
+    def of(cls, kind: Kind, variables: Iterable[str], edges: Iterable[tuple[str, ...]], **fields: Any) -> Graph:
         """A graph from edges written (source, target) or (source, target, type), in any order."""
         spelled: dict[Collection[str], Edge] = {}
         for given in (Edge(*edge) for edge in edges):

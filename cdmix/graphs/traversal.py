@@ -2,13 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import TypeVar
-
-Node = TypeVar("Node")
-Name = TypeVar("Name", str, int)
 
 
-def reachable(starts: Iterable[Node], onward: Callable[[Node], Iterable[Node]]) -> set[Node]:
+def reachable[Node](starts: Iterable[Node], onward: Callable[[Node], Iterable[Node]]) -> set[Node]:
     """The starts, and all that repeated steps lead to. For a rule about the last edge taken, let a node be an edge."""
     found = set(starts)
     waiting = list(found)
@@ -20,7 +16,7 @@ def reachable(starts: Iterable[Node], onward: Callable[[Node], Iterable[Node]]) 
     return found
 
 
-def loops(arcs: Iterable[Sequence[Name]]) -> list[list[Name]]:
+def loops[Name: (str, int)](arcs: Iterable[Sequence[Name]]) -> list[list[Name]]:
     """The sets of two or more nodes that all lead to each other: the strongly connected components, sorted."""
     parents: dict[Name, list[Name]] = {}
     for source, target, *_ in arcs:

@@ -16,7 +16,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.intents import with_intents_targeted
 from cdmix.data.regime import Regime
 from cdmix.independence.protocol import IndependenceTest, Sepset, SepsetQuery
-from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.progress import Progress
 
 _FEWEST_CASES = 10  # That have all of a test's variables.
@@ -68,7 +68,7 @@ class PooledTest(IndependenceTest):
             progress(len(found), len(queries))
         return found
 
-    def _known_shares(self, x: int, ys: Ints, given: Sequence[int]) -> tuple[Floats, Floats, Floats]:
+    def _known_shares(self, x: int, ys: Ints, given: Sequence[int]) -> tuple[Floats, Floats, Mask]:
         """The shares of the evidence in the cases that have every variable, and both ends. And whether it will do."""
         ends = self._measured[ys]
         if x < len(self.variables):

@@ -30,9 +30,9 @@ def read_bytes(
             while size <= limit and (piece := file.read(max(size, min(limit + 1, _PIECE_BYTES)))):
                 pieces.append(piece)
                 size = sum(map(len, pieces))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         raise InputError(f"there is no such file. {if_absent}") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise InputError("it is not a whole gzip file. Copy it again, or drop '.gz' if it is plain text.") from None
     except OSError as error:
         raise InputError(f"it cannot be opened ({error.strerror}). Check the path and its permissions.") from None

@@ -206,6 +206,6 @@ def _number(given: Any, what: str) -> float:
     try:
         if isinstance(given, Real | str) and abs(float(given)) < _LARGEST:
             return float(given)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise InputError(f"{what} is {given!r}. Give a number, such as 1.5.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Integral
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,6 @@ from cdmix.runtime.ranges import check_settings
 
 # A name or names to randomise, or a mapping from each name to its state, with None for a random one.
 Manipulation = str | Iterable[str] | Mapping[str, str | None]
-Value = TypeVar("Value")
 
 MOST_CELLS = 2_000_000_000
 _BLOCK = 2**15  # Rows drawn at once: few enough for the working arrays to stay in the cache.
@@ -85,7 +84,7 @@ def _cases(number: int) -> int:
     return int(number)
 
 
-def read_manipulation(
+def read_manipulation[Value](
     manipulation: str | Iterable[str] | Mapping[str, Any], variables: Collection[str], read: Callable[[str, Any], Value]
 ) -> dict[str, Value | None]:
     """Each target with what `read` makes of its name and value, or with None if it is randomised."""

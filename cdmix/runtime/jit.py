@@ -9,7 +9,7 @@ import gc
 import logging
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -17,8 +17,6 @@ from numba.core import event
 
 from cdmix.runtime.disk_cache import DiskCache
 from cdmix.runtime.linking import InnerCompiler
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba compiles a function again for each literal that it is passed, unless the literal is wrapped in this.
 word = cast(Callable[[int], int], np.int64)
@@ -31,7 +29,7 @@ _INNER = {"no_cpython_wrapper": True, "pipeline_class": InnerCompiler}
 log = logging.getLogger(__name__)
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is kept on disk."""
     entry = _compile(function)
 
@@ -43,17 +41,17 @@ def compiled(function: Function) -> Function:
     return cast(Function, call)
 
 
-def inner(function: Function) -> Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only compiled code calls."""
     return _compile(function, **_INNER)
 
 
-def summing(function: Function) -> Function:
+def summing[Function: Callable[..., Any]](function: Function) -> Function:
     """As `inner`, for a long sum of floats. Its terms may be added in any order, and so several at a time."""
     return _compile(function, **_INNER, fastmath={"reassoc", "contract"})
 
 
-def by_type(method: Function) -> Function:
+def by_type[Function: Callable[..., Any]](method: Function) -> Function:
     """A protocol's method as a function that compiled code can call on a NamedTuple which has that method.
 
     The caller is compiled again for each such class, so a user compiles only the kinds that they use.
@@ -69,7 +67,7 @@ def by_type(method: Function) -> Function:
     return cast(Function, call)
 
 
-def for_type(generic: Any, kind: type) -> Callable[[Function], Function]:
+def for_type[Function: Callable[..., Any]](generic: Any, kind: type) -> Callable[[Function], Function]:
     """Decorate the form of a `singledispatch` function for one class of NamedTuple, in compiled code too."""
 
     def register(form: Function) -> Function:
@@ -80,7 +78,7 @@ def for_type(generic: Any, kind: type) -> Callable[[Function], Function]:
     return register
 
 
-def compiled_as(plain: Callable[..., Any]) -> Callable[[Function], Function]:
+def compiled_as[Function: Callable[..., Any]](plain: Callable[..., Any]) -> Callable[[Function], Function]:
     """Decorate the function that stands in for `plain` in compiled code."""
 
     def register(twin: Function) -> Function:
@@ -90,12 +88,12 @@ def compiled_as(plain: Callable[..., Any]) -> Callable[[Function], Function]:
     return register
 
 
-def intrinsic(plain: Function) -> Callable[[Callable[..., Any]], Function]:
+def intrinsic[Function: Callable[..., Any]](plain: Function) -> Callable[[Callable[..., Any]], Function]:
     """Decorate a generator of LLVM code that does what `plain` does. NUMBA_DISABLE_JIT=1 runs `plain` instead."""
     return lambda generator: plain if numba.config.DISABLE_JIT else numba.extending.intrinsic(generator)
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     if numba.config.DISABLE_JIT:
         return np.errstate(all="ignore")(function)  # As in compiled code, whose hashes overflow on purpose.
     dispatcher = numba.njit(**_OPTIONS, **options)(function)

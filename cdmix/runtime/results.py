@@ -18,7 +18,7 @@ class Listing(NamedTuple):
     footer: str = ""
 
     @classmethod
-    def of_frame(cls, frame: Any, title: str) -> "Listing":
+    def of_frame(cls, frame: Any, title: str) -> Listing:
         """From a DataFrame whose index and columns are the states of two variables."""
         header = [frame.index.name, *(f"{frame.columns.name}={state}" for state in frame)]
         return cls(header, list(frame.itertuples()), title=title)

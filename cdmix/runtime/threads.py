@@ -3,22 +3,18 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from cdmix.runtime.ranges import check_settings
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 
 def thread_count(jobs: int | None) -> int:
     """The threads to use: `jobs`, or one for each core, and never more than that."""
     check_settings(jobs=jobs)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     return min(jobs or cores, cores)
 
 
-def in_threads(work: Callable[[Item, int], Answer], items: Sequence[Item], threads: int) -> list[Answer]:
+def in_threads[Item, Answer](work: Callable[[Item, int], Answer], items: Sequence[Item], threads: int) -> list[Answer]:
     """`work(item, lane)` for each item, in order. No two calls share a lane at once, so it can pick a workspace.
 
     Ctrl-C takes effect once the calls under way have returned, so keep each under a second.

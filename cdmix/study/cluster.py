@@ -39,7 +39,7 @@ def cluster_workers(address: str, versions: Mapping[str, str]) -> Iterator[jobli
         client = Client(address, timeout=_SECONDS_TO_ANSWER, set_as_default=False)
     except ValueError:
         raise InputError(f"`scheduler=`: '{address}' is not an address. Write it as tcp://HOST:PORT.") from None
-    except (OSError, RuntimeError, TypeError):
+    except OSError, RuntimeError, TypeError:
         raise InputError(
             f"`scheduler=`: no Dask scheduler answered at {address} within {_SECONDS_TO_ANSWER} s. "
             "Check the address, and that `dask scheduler` is running there."

@@ -40,7 +40,7 @@ class RunFolder:
             with np.load(self._path / _CHECKPOINT) as saved:
                 state = dict(saved)
             record = parse_record(json.loads(state.pop("record").tobytes()))
-        except (FileNotFoundError, NotADirectoryError, BadZipFile, EOFError, KeyError, ValueError):
+        except FileNotFoundError, NotADirectoryError, BadZipFile, EOFError, KeyError, ValueError:
             return None
         same_software, keys = record.software == self._record.software, differing_keys(record, self._record)
         # Work that has to be done again is no loss, so the config of a run begun by 0.1.0 need not name its model.

@@ -44,7 +44,7 @@ def read_grids(path: Path, keys: Sequence[tuple[str, ...]], m: Sequence[int], n:
         return {key: np.array([values[*key, str(size)] for size in n]).reshape(len(n), len(m)) for key in keys}
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Run the study again.") from None
-    except (ValueError, KeyError, csv.Error):
+    except ValueError, KeyError, csv.Error:
         raise InputError(
             f"{path}: no longer holds the comma-separated table that the run wrote. "
             "Restore it, or run the study again with `force=True`."

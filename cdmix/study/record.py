@@ -108,6 +108,6 @@ def read_record(path: Path) -> Record:
             return parse_record(content)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         raise InputError(f"{path}: not a record that `cdmix run` wrote. Restore it, or run the study again.") from None
     raise InputError(f"{path}: written by a later cdmix, in format {content['format']}. Upgrade cdmix.")

@@ -97,7 +97,7 @@ def run(
     return done
 
 
-def _read_plan(source: str | os.PathLike[str] | Mapping[str, Any]) -> tuple["Plan | NetworksPlan", str]:
+def _read_plan(source: str | os.PathLike[str] | Mapping[str, Any]) -> "tuple[Plan | NetworksPlan, str]":
     if isinstance(source, Mapping):
         return _plan_of(parse_config(source), None), "study"
     path = find_config(source)

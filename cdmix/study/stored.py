@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from cdmix.io.sheets import from_text
 from cdmix.runtime.arrays import Floats
@@ -25,11 +25,9 @@ UNFINISHED = Path(".cdmix-unfinished")
 # Whole results wait here while they are moved into the run's folder one by one.
 READY = UNFINISHED / "ready"
 
-Kind = TypeVar("Kind", PairsRecord, NetworksRecord)
-
 
 @dataclass(frozen=True, repr=False)
-class Stored(Generic[Kind]):
+class Stored[Kind: (PairsRecord, NetworksRecord)]:
     """Grids of results have a row for each n and a column for each m."""
 
     folder: Path
@@ -54,7 +52,7 @@ class Stored(Generic[Kind]):
             found = pd.read_csv(
                 self.path(name), usecols=list(types), dtype=types, keep_default_na=False, na_values=gaps
             )
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise self._damaged(name) from None
         if rows not in (None, len(found)):
             raise self._damaged(name)

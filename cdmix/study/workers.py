@@ -9,13 +9,11 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 
 from cdmix.runtime.errors import RunError
-
-Result = TypeVar("Result")
 
 # More would only take memory, and a slip such as 2000 jobs would take all of it.
 _MOST_JOBS_A_CORE = 4
@@ -78,7 +76,7 @@ def _follow_parent(read_end: int, write_end: int) -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def run_in_order(
+def run_in_order[Result](
     workers: joblib.Parallel, tasks: Iterable[Callable[[], Result]], consume: Callable[[Result], None]
 ) -> None:
     """Run the tasks, and pass their results to `consume` in the tasks' order."""

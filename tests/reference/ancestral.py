@@ -64,7 +64,7 @@ def brute_force_pag(dag, names, selection=()):
         parents, selected = _canonical_dag(marks, names)
         ancestral = all((mark == "-") == (b in ancestors(parents, [a, *selected])) for (a, b), mark in marks.items())
         acyclic = not any(name in ancestors(parents, parents[name]) for name in names)
-        if ancestral and acyclic and all(map(bool.__eq__, separations(parents, names, selected), wanted)):
+        if ancestral and acyclic and all(map(bool.__eq__, separations(parents, names, selected), wanted, strict=True)):
             shared = {end: mark if shared.get(end, mark) == mark else "o" for end, mark in marks.items()}
     return shared
 

@@ -31,7 +31,7 @@ def additive(columns, sizes, source):
     child, alone = columns[-1], price(columns[-1:], sizes[-1:])
     factors = list(zip(columns[:-1], sizes, strict=False))
     design = np.hstack([np.eye(size)[column] for column, size in [*factors, (source, source.max() + 1)]])
-    chances = LogisticRegression(C=1e8, tol=1e-9, max_iter=1000).fit(design, child).predict_proba(design)
+    chances = LogisticRegression(alpha=1e-11, tol=1e-9, max_iter=1000).fit(design, child).predict_proba(design)
     parents = sum(price([column, child], [size, sizes[-1]]) - alone for column, size in factors)
     sources = sum(price([child[source == each]], sizes[-1:]) for each in np.unique(source))
     return np.log(chances[np.arange(len(child)), child]).sum() - parents - sources

@@ -21,7 +21,7 @@ class Levels(NamedTuple):
     independent: float
 
     @classmethod
-    def of(cls, alpha: float, pairs: int) -> "Levels":
+    def of(cls, alpha: float, pairs: int) -> Levels:
         """Both tighten as pairs multiply: each is a chance for noise to look dependent, or a weak effect absent."""
         pairs = max(pairs, 1)
         return cls(math.log(alpha / pairs), math.log(max(alpha, min(alpha * pairs / 10, _MOST_DEMANDED))))

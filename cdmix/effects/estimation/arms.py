@@ -23,11 +23,11 @@ class Estimate(NamedTuple):
         ends = [_rounded(end) for end in self.interval]
         return {"estimate": _rounded(self.value), "interval": ends, "standard_error": _rounded(self.variance**0.5)}
 
-    def spanning(self, others: Iterable["Estimate"]) -> "Estimate":
+    def spanning(self, others: Iterable[Estimate]) -> Estimate:
         ends = [end for one in (self, *others) for end in one.interval]
         return self._replace(interval=(min(ends), max(ends)))
 
-    def within(self, least: float, most: float) -> "Estimate":
+    def within(self, least: float, most: float) -> Estimate:
         value, low, high = np.clip([self.value, *self.interval], least, most).tolist()
         return Estimate(value, (low, high), self.variance)
 

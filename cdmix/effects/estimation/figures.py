@@ -18,7 +18,7 @@ class Figures(NamedTuple):
     arms: dict[str, Estimate]
     ratio: Estimate | None
 
-    def moved_to(self, better: Arms) -> "Figures":
+    def moved_to(self, better: Arms) -> Figures:
         """The same intervals, around better estimates."""
 
         def moved(estimate: Estimate, value: float) -> Estimate:

@@ -76,7 +76,7 @@ class Planner:
             totals[touching] += [gains[design] - gains[OBSERVE] for design in designs]
             progress(done, len(self._forecasts))
         totals = np.where(totals > 0, totals, 0).round(_DECIMALS)
-        return [Choice(self._candidates[i], float(totals[i])) for i in np.argsort(-totals, kind="stable")]
+        return sorted(map(Choice, self._candidates, totals.tolist(), strict=True), key=lambda choice: -choice.gain)
 
     def _explained(self, choices: Sequence[Choice], progress: Progress) -> list[Choice]:
         """With what each settles. A manipulation is credited only with what it settles sooner than observing."""

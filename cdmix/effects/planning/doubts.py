@@ -81,10 +81,10 @@ class _Group:
     hypothesis: NDArray[Any]  # Numbers each DAG's states of the pairs.
 
     @classmethod
-    def of(cls, beliefs: Beliefs, pair: int) -> "_Group":
+    def of(cls, beliefs: Beliefs, pair: int) -> _Group:
         return cls((pair,), frozenset(beliefs.pairs[pair].tolist()), beliefs.states[:, pair].astype(np.int64))
 
-    def joined(self, other: "_Group") -> "_Group | None":
+    def joined(self, other: _Group) -> _Group | None:
         if len(ends := self.ends | other.ends) > _MOST_VARIABLES:
             return None
         both = self.hypothesis * (other.hypothesis.max() + 1) + other.hypothesis

@@ -22,7 +22,7 @@ class _Rows(NamedTuple):
     cases: Ints
     codes: NDArray[np.uint8]  # By [variable, row].
 
-    def split(self, variable: int, chances: Floats, rng: np.random.Generator) -> "_Rows":
+    def split(self, variable: int, chances: Floats, rng: np.random.Generator) -> _Rows:
         counts = rng.multinomial(self.cases, chances)
         row, state = np.nonzero(counts)
         codes = self.codes.take(row, axis=1)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -23,13 +23,10 @@ _MOST_IN_TILE = 512  # Variables whose bit sets stay in cache together.
 _CLEAR_SHARE = 0.01  # Of alpha, for the observed cases alone. The level rises by at most this share.
 
 
-Kind = TypeVar("Kind", bound=AnyWorkspace)
-
-
-class CompiledTest(IndependenceTest, Generic[Kind]):
+class CompiledTest[Kind: AnyWorkspace](IndependenceTest):
     """No answer depends on the number of threads. `cost` is the nanoseconds that one test may take."""
 
-    _observed: "CompiledTest[Kind] | None" = None  # The test on the observed cases, if it is to be tried first.
+    _observed: CompiledTest[Kind] | None = None  # The test on the observed cases, if it is to be tried first.
 
     def __init__(
         self, design: Design, space: Callable[[Design, tuple[Context, ...]], Kind], threads: int, cost: float

@@ -72,12 +72,12 @@ class Workspace(NamedTuple):
         facts = design.model != "paper", _traits(data), data.regime, control, compared, scale, n_log_n
         return cls._around(Index.of(data, extra), len(data.variables), facts)
 
-    def twin(self) -> "Workspace":
+    def twin(self) -> Workspace:
         """A workspace on the same data for another thread."""
         facts = self.corrected, self.traits, self.regime, self.control, self.compared, self.scale, self.n_log_n
         return self._around(self.data._replace(masks=self.data.masks[:-1]), self.variables, facts)
 
-    def scoped(self, variable: int, was_set: bool) -> "Workspace":
+    def scoped(self, variable: int, was_set: bool) -> Workspace:
         return self._replace(scope=variable, was_set=was_set)
 
     @classmethod

@@ -116,10 +116,10 @@ class Workspace(NamedTuple):
             np.zeros(2, np.int64),
         )
 
-    def twin(self) -> "Workspace":
+    def twin(self) -> Workspace:
         return self._replace(scratch=Scratch.of(len(self.scratch.columns)), notes=np.zeros(2, np.int64))
 
-    def scoped(self, variable: int, was_set: bool) -> "Workspace":
+    def scoped(self, variable: int, was_set: bool) -> Workspace:
         return self._replace(scope=variable, was_set=was_set)
 
 

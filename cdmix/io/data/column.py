@@ -30,7 +30,7 @@ class Column(NamedTuple):
     codes: Codes
     declared: bool = False
 
-    def text(self) -> "Column":
+    def text(self) -> Column:
         return self
 
     def gaps(self) -> NDArray[np.bool_] | None:
@@ -43,19 +43,19 @@ class Column(NamedTuple):
         """How many cases have each label."""
         return np.bincount(self.codes.astype(np.intp) + 1, weights, len(self.labels) + 1)[1:].astype(np.int64)
 
-    def seen(self) -> "Column":
+    def seen(self) -> Column:
         """Without the labels that no row has."""
         return self.renamed(tuple(label if n else "" for label, n in zip(self.labels, self.tally(), strict=True)))
 
-    def take(self, rows: NDArray[np.bool_]) -> "Column":
+    def take(self, rows: NDArray[np.bool_]) -> Column:
         taken = self._replace(codes=self.codes[rows])
         return taken if self.declared else taken.seen()
 
-    def without(self, tokens: Collection[str]) -> "Column":
+    def without(self, tokens: Collection[str]) -> Column:
         """With these labels as gaps."""
         return self.renamed(_blanked(self.labels, tuple(tokens))) if tokens else self
 
-    def renamed(self, names: Labels, order: Labels | None = None) -> "Column":
+    def renamed(self, names: Labels, order: Labels | None = None) -> Column:
         """With a new name for each label. Equal names merge, and an empty one is a gap."""
         labels, lookup = _recoding(names, order)
         return Column(labels, self.codes if lookup is None else looked_up(lookup, self.codes), self.declared)
@@ -75,10 +75,10 @@ class Numbers(NamedTuple):
         gaps = np.isnan(self.values)
         return gaps if gaps.any() else None
 
-    def take(self, rows: NDArray[np.bool_]) -> "Numbers":
+    def take(self, rows: NDArray[np.bool_]) -> Numbers:
         return Numbers(self.values[rows])
 
-    def without(self, tokens: Collection[str]) -> "Numbers":
+    def without(self, tokens: Collection[str]) -> Numbers:
         marks = [float(value) for value in map(meaning, tokens) if not isinstance(value, str)]
         return Numbers(np.where(np.isin(self.values, marks), np.nan, self.values)) if marks else self
 

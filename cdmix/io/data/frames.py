@@ -67,7 +67,7 @@ def _from_series(series: pd.Series, options: Options) -> AnyColumn:
         codes, distinct = cells[: 4 * MANY].factorize()
         if len(cells) > 4 * MANY and (len(distinct) <= MANY or cells.dtype.kind not in "iuf"):
             codes, distinct = cells.factorize()
-    except (TypeError, NotImplementedError):
+    except TypeError, NotImplementedError:
         raise InputError(
             f"column '{series.name}' holds lists or the like. Give one value a cell, as in 'A;B'."
         ) from None

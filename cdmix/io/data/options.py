@@ -146,6 +146,6 @@ def _conditions(value: Any) -> dict[str, Labels]:
 def _encoding(name: str) -> str:
     try:
         "a".encode(name)
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise InputError(f"`encoding=` '{name}' is not a text encoding. Try utf-8, cp1252 or utf-16.") from None
     return codecs.lookup(name).name

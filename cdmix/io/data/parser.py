@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +21,7 @@ from cdmix.io.sheets import NUMBER
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import counted
+from cdmix.runtime.threads import thread_count
 
 PIECE_CELLS = 2**20  # pandas goes down each column in turn, which is slow once the cells outgrow the cache.
 PIECE_BYTES_A_COLUMN = 2**15  # Each piece costs a fixed time for each column, so wide files need large pieces.
@@ -45,7 +45,7 @@ def parsed_columns(content: bytes, layout: Layout, place: str, missing: Labels =
     measured = _measured(layout) if len(content) > FEWEST_BYTES_FOR_NUMBERS else []
     gaps = dict.fromkeys(measured, ("", *(token for token in missing if number(token) is None)))
     parse = partial(_parsed, separator=layout.separator, width=width, types=_types(layout, width, measured), gaps=gaps)
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(thread_count(MOST_THREADS)) as pool:
         parsed = list(pool.map(parse, pieces))
     return (_joined([parts.popleft() for parts in parsed]) for _ in range(width))  # Each part is freed once joined.
 
@@ -135,7 +135,7 @@ def _joined(given: Sequence[Part | Floats]) -> AnyColumn:
     codes, cells = zip(*parts, strict=True)
     places, distinct = pd.factorize(np.concatenate(cells))
     lookups = np.split(places.astype(code_type(len(distinct))), np.cumsum(list(map(len, cells[:-1]))))
-    return Column(tuple(distinct.tolist()), np.concatenate(list(map(looked_up, lookups, codes))))
+    return Column(tuple(distinct.tolist()), np.concatenate(list(map(looked_up, lookups, codes, strict=True))))
 
 
 def _as_text(values: Floats) -> Part:

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any
 
 from cdmix.data.dataset import Dataset
 from cdmix.io.data.assembly import Reading, assemble
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from anndata import AnnData
 
-FilePath: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = Union[FilePath, Sequence[FilePath], "pd.DataFrame", "AnnData", Dataset]
-OneOrMore: TypeAlias = str | Iterable[str]
+type FilePath = str | os.PathLike[str]
+type Source = FilePath | Sequence[FilePath] | pd.DataFrame | AnnData | Dataset
+type OneOrMore = str | Iterable[str]
 
 _log = logging.getLogger(__name__)
 

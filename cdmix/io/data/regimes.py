@@ -32,7 +32,7 @@ class _Marked(NamedTuple):
     marks: list[Mark]
     codes: NDArray[np.intp]
 
-    def __or__(self, other: "_Marked") -> "_Marked":
+    def __or__(self, other: _Marked) -> _Marked:
         """Row by row, the marks of both."""
         size = len(other.marks)
         pairs, codes = np.unique(self.codes * size + other.codes, return_inverse=True)

@@ -75,7 +75,7 @@ def _parsed(text: str) -> Mapping[str, Any]:
             f"line {error.lineno}: this is not DOT, from '{error.line.strip()[:40]}' on. Put any name with symbols in "
             "quotes, and check that the file is complete."
         ) from None
-    except (TypeError, AssertionError, RecursionError):
+    except TypeError, AssertionError, RecursionError:
         raise InputError("this DOT cannot be read. Save it again, or as CSV or GraphML.") from None
     if len(graphs) > 1:
         raise InputError(f"it holds {len(graphs)} graphs. Keep one in each file.")

@@ -18,7 +18,7 @@ def parse_json(content: bytes) -> dict[str, Any]:
         json.dumps(found, ensure_ascii=False).encode()  # An escape can spell half a character, which cannot be printed.
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}: this is not JSON ({error.msg}). Correct it there.") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError("this is not JSON in UTF-8. Give a file that `cdmix learn` wrote.") from None
     if not isinstance(found, dict):
         raise InputError("it holds no JSON object. Give a file that `cdmix learn` wrote.")

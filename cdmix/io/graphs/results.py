@@ -59,5 +59,5 @@ def graph_from_local(found: Mapping[str, Any]) -> Graph:
 def _written_by(command: str) -> Iterator[None]:
     try:
         yield
-    except (LookupError, TypeError, ValueError, OverflowError):
+    except LookupError, TypeError, ValueError, OverflowError:
         raise InputError(f"it is not all of what `{command}` wrote, nor a list of 'edges'. Write it again.") from None

@@ -41,7 +41,7 @@ def blocks(text: str, format: str, keywords: Sequence[str]) -> Iterator[Block]:
         yield Block(line, keyword[0].lower(), heading, list(_statements(cursor, start)))
 
 
-def _statements(cursor: "_Cursor", start: re.Pattern[str]) -> Iterator[Statement]:
+def _statements(cursor: _Cursor, start: re.Pattern[str]) -> Iterator[Statement]:
     while cursor.advance() not in ("}", ""):
         if cursor.take(_PROPERTY):
             # Free text, in which braces and the // of an address mean nothing.

@@ -12,7 +12,7 @@ def parse_xml(content: bytes) -> Element:
         root = fromstring(content)
     except ParseError as error:
         raise InputError(f"the XML is not well formed ({error}). Correct it, or save it again as UTF-8.") from None
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError("line 1: the encoding that it declares cannot be read. Save it as UTF-8.") from None
     # Namespaces and letter case vary between writers, and never change the meaning.
     for element in root.iter():

@@ -52,7 +52,7 @@ class Models(NamedTuple):
             families += len(first)
         return cls(np.cumsum(np.concatenate([[0], *sizes])), np.concatenate(members), choice)
 
-    def bearing_on(self, query: Conditional) -> tuple["Models", Ints]:
+    def bearing_on(self, query: Conditional) -> tuple[Models, Ints]:
         """The distinct parts of the DAGs that decide the answer, and each DAG's place among them."""
         needed = np.full_like(self.choice, ABSENT)
         _prune(self, query, needed, np.empty((2, self.choice.shape[1]), dtype=np.int64))

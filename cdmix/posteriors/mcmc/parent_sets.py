@@ -28,7 +28,7 @@ class ParentSets(NamedTuple):
     weight: Floats
     key: Ints
 
-    def take(self, places: NDArray[np.intp]) -> "ParentSets":
+    def take(self, places: NDArray[np.intp]) -> ParentSets:
         return ParentSets(self.members[places], self.weight[places], self.key[places])
 
 

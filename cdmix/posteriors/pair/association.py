@@ -81,7 +81,7 @@ def _rows_differ(table: Floats, ess: float) -> Floats:
     return each - _rising(whole * margin, columns) + _rising(whole, cases)
 
 
-def _rising(prior: Floats, counts: Floats) -> Floats:
+def _rising(prior: Floats, counts: Floats | float) -> Floats:
     return np.asarray((gammaln(prior + counts) - gammaln(prior)).sum(axis=1))
 
 

@@ -104,7 +104,7 @@ def _shifted(side: _Side, roles: Floats, ess: float) -> list[Regime]:
 def _predictions(y: _Side, posterior: Floats, shape: tuple[int, int], ess: float) -> tuple[Floats, Floats]:
     """P(Y | X) and P(Y | manip(X)) in the first sample's population, by Equation 10."""
     first = [sample for sample, group in zip(y.samples, y.roles[ALONE].grouping, strict=True) if group == 0]
-    margin = conditional(sum((sample.table.sum(axis=0) for sample in first), np.full(shape[1], ess / shape[1])))
+    margin = conditional(np.sum([np.full(shape[1], ess / shape[1]), *(one.table.sum(axis=0) for one in first)], axis=0))
     alone = np.broadcast_to(margin, shape)
 
     def estimate(role: int, *kinds: str) -> Floats:

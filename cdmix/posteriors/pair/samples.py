@@ -30,7 +30,7 @@ class Sample(NamedTuple):
     def table(self) -> Ints:
         return np.asarray(self.arms.sum(axis=0))
 
-    def mirrored(self) -> "Sample":
+    def mirrored(self) -> Sample:
         """With X and Y exchanged."""
         return Sample(MIRRORED[self.kind], self.regimes, self.arms.mT)
 

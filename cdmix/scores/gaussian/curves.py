@@ -134,7 +134,7 @@ class CurveSearch:
         np.fill_diagonal(gains, 0)
         if gains.max() < self._price(1):
             return {}
-        found = {}
+        found: dict[tuple[int, int], float] = {}
         for a, b in combinations(range(len(near)), 2):
             block = gains[starts[a] : starts[a + 1], starts[b] : starts[b + 1]]
             if block.size <= _WIDEST_PRODUCT and (gain := block.sum() - self._price(block.size)) > 0:

@@ -30,7 +30,7 @@ class Choice(NamedTuple):
     label: str  # What the results call it.
 
     @classmethod
-    def of(cls, written: Written) -> "Choice":
+    def of(cls, written: Written) -> Choice:
         [(name, given)] = [(written, {})] if isinstance(written, str) else written.items()
         settings = {key: value for key, value in given.items() if key != "label"}
         described = ", ".join(f"{key} {value}" for key, value in settings.items())
@@ -69,7 +69,7 @@ def _checked(item: Any, known: Mapping[str, Collection[str]], kind: str) -> Writ
         settings = {str(key): str(value) if key == "label" else _typed(value) for key, value in sorted(given.items())}
         try:
             settings = json.loads(json.dumps(settings, allow_nan=False))  # As run.json will give them back.
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("a setting must be text, a number, true, false, or a list or mapping of those") from None
         if not colon:
             _check_values(name, settings)

@@ -129,16 +129,10 @@ def test_spss_and_stata_give_their_labels_and_their_gaps(tmp_path):
 @pytest.mark.parametrize("kind", [np.array, scipy.sparse.csr_matrix, scipy.sparse.csc_array])
 def test_anndata_gives_its_matrix_and_only_the_annotations_that_are_named(tmp_path, kind):
     anndata = pytest.importorskip("anndata")
-    with pd.option_context("future.infer_string", False):  # Not every release of anndata writes pandas 3's strings.
-        obs = {
-            "guide": ["NTC", "G1", "G1+G2"],
-            "plate": ["p", "p", "q"],
-            "phase": ["S", "M", "S"],
-            "depth": [0.1, 2, 3],
-        }
-        cells = anndata.AnnData(kind(np.float32([[0, 0.1], [1, 0], [1, 2]])), pd.DataFrame(obs, index=list("abc")))
-        cells.var_names = ["G1", "G2"]
-        cells.write_h5ad(tmp_path / "a.h5ad")
+    obs = {"guide": ["NTC", "G1", "G1+G2"], "plate": ["p", "p", "q"], "phase": ["S", "M", "S"], "depth": [0.1, 2, 3]}
+    cells = anndata.AnnData(kind(np.float32([[0, 0.1], [1, 0], [1, 2]])), pd.DataFrame(obs, index=list("abc")))
+    cells.var_names = ["G1", "G2"]
+    cells.write_h5ad(tmp_path / "a.h5ad")
     for source in cells, tmp_path / "a.h5ad":
         with refused("--manipulated guide"):
             read(source)

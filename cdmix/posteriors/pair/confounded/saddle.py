@@ -23,7 +23,7 @@ class Margins(NamedTuple):
     rows: Floats  # b
     columns: Floats  # a
 
-    def transposed(self) -> "Margins":
+    def transposed(self) -> Margins:
         return Margins(self.cells.swapaxes(-2, -1), self.columns, self.rows)
 
     def edges(self, extra: float) -> Floats:

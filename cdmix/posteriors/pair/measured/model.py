@@ -84,7 +84,7 @@ def _side(samples: list[Sample]) -> Side:
     arms, outcomes = [one.arms for one in assigned], [one.y.deviations for one in assigned]
     shown = link + linear_association(arms, outcomes, [one.weights for one in assigned])
     observed, experimental = Slope.within(seen, like), Slope.within(set_, like)
-    both = Slope(*map(np.add, observed, experimental))
+    both = Slope(*map(np.add, observed, experimental, strict=True))
     agreement = mixed((1 - _OTHER_SLOPE, observed.agreement(experimental)), (_OTHER_SLOPE, 0))
     can_mislead = any(one.x.measured and not one.x.held for one in set_)
     roles, faithful = [alone], [1.0]

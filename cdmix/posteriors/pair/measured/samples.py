@@ -107,7 +107,7 @@ def _columns(data: Dataset, name: str, numbers: Floats, members: list[Ints], wei
     whole, own_weights = unit_rows(centred(numbers[:, every], weights)), np.split(weights, ends)
 
     def within(columns: Floats) -> list[Floats]:
-        return list(map(centred, np.split(columns, ends, axis=1), own_weights))
+        return list(map(centred, np.split(columns, ends, axis=1), own_weights, strict=True))
 
     inside = np.hstack(within(whole))
     whole = whitening(((inside * weights) @ inside.T + _BETWEEN * (whole * weights) @ whole.T) / weights.sum()) @ whole

@@ -26,8 +26,8 @@ from timing import CDMIX, process_cost
 import cdmix
 from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.preparation import prepared_test
-from cdmix.constraint.settings import Settings
 from cdmix.counting.expansion import expanded
+from cdmix.graphs.settings import Settings
 
 TEST = 'test = "mi-adf", alpha = 0.01'
 MMHC = f'mmhc(d, restrict.args = list({TEST}), maximize.args = list(score = "bde", iss = 1))'

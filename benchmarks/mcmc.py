@@ -12,8 +12,8 @@ from inputs import real_data, real_file
 from parts import header, row, run
 
 import cdmix
-from cdmix.constraint.settings import Settings
 from cdmix.graphs.knowledge import Knowledge
+from cdmix.graphs.settings import Settings
 from cdmix.networks.sampling import draw_cases
 from cdmix.posteriors.mcmc import sample_graphs
 from cdmix.search.models import local_score

@@ -9,7 +9,6 @@ from cdmix.api.provenance import provenance
 from cdmix.completion.orientation import measured_class
 from cdmix.completion.samples import VOTERS, complete_samples, for_tests, sample_count, sample_notes, with_settings
 from cdmix.completion.voting import majority_graph
-from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.counting.expansion import quickest_to_count
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
@@ -20,6 +19,7 @@ from cdmix.graphs.equivalence import untested_notes
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.members import one_member
+from cdmix.graphs.settings import Settings, chosen_model
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.errors import InputError

@@ -9,10 +9,10 @@ from cdmix.constraint.local.result import Neighbourhood
 from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.local.variants import LOCAL_METHODS
 from cdmix.constraint.preparation import copies_in, prepared_test
-from cdmix.constraint.settings import MODELS, Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import untested_notes
 from cdmix.graphs.knowledge import Knowledge
+from cdmix.graphs.settings import MODELS, Settings
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.names import find_name

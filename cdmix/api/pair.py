@@ -5,11 +5,11 @@ from typing import Any
 
 from cdmix.completion.answers import pooled_pair
 from cdmix.completion.samples import FOR_AN_ESTIMATE, complete_samples, filling_settings, with_associates
-from cdmix.constraint.settings import chosen_model
 from cdmix.data.gaps import require_together
 from cdmix.effects.pair import analyse_pair
 from cdmix.effects.pair_analysis import PairAnalysis
 from cdmix.graphs.knowledge import Knowledge
+from cdmix.graphs.settings import chosen_model
 from cdmix.io.data import Source, read_for
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.ranges import check_settings

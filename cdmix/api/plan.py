@@ -11,7 +11,6 @@ from cdmix.api.learn_methods import PLAN_METHODS
 from cdmix.api.plan_result import Experiment, Plan, Relation
 from cdmix.api.provenance import provenance
 from cdmix.completion.samples import VOTERS, complete_samples, sample_notes, with_settings
-from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.data.dataset import Dataset
 from cdmix.effects.planning.beliefs import BACKWARD, FORWARD, NEITHER, Beliefs, entropy
 from cdmix.effects.planning.choice import NORMAL, QUICK, Choice, Planner
@@ -20,6 +19,7 @@ from cdmix.effects.planning.evidence import Cases
 from cdmix.effects.planning.forecast import OBSERVE, SETTLED, Targets
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.sample import GraphSample
+from cdmix.graphs.settings import Settings, chosen_model
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.posteriors.exact.average import exact_average

@@ -13,7 +13,6 @@ from cdmix.api.posterior_pooling import mean_posterior
 from cdmix.api.posterior_result import Posterior as Posterior
 from cdmix.api.provenance import provenance
 from cdmix.completion.samples import complete_samples, sample_count, with_settings
-from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import shift_notes
@@ -21,6 +20,7 @@ from cdmix.feedback.mutual import mutual_notes
 from cdmix.graphs.equivalence import untested_notes
 from cdmix.graphs.knowledge import Constraints, Knowledge
 from cdmix.graphs.sample import GraphSample, Probabilities
+from cdmix.graphs.settings import Settings, chosen_model
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.posteriors.exact.average import DRAWS, exact_average, path_estimate

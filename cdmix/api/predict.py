@@ -7,13 +7,13 @@ from cdmix.api.learn_methods import POSTERIOR_METHODS
 from cdmix.api.posterior import complete_posterior
 from cdmix.completion.answers import pooled_prediction, with_gap_range
 from cdmix.completion.samples import FOR_A_RANGE, FOR_AN_ESTIMATE, complete_samples, sample_count, with_settings
-from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.data.dataset import Dataset
 from cdmix.effects.basis import Averaged, answer
 from cdmix.effects.given_graph import dags_of, over_members
 from cdmix.effects.prediction import Prediction
 from cdmix.effects.question import Question, States
 from cdmix.graphs.alignment import over_data
+from cdmix.graphs.settings import Settings, chosen_model
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs import GraphSource, read_graph, source_name
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from cdmix.constraint.settings import Settings
 from cdmix.graphs.knowledge import Knowledge
+from cdmix.graphs.settings import Settings
 from cdmix.runtime.version import __version__
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cdmix.constraint.settings import Settings, chosen_model
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.alignment import over_data
 from cdmix.graphs.equivalence import manipulations
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.members import one_member
+from cdmix.graphs.settings import Settings, chosen_model
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs import GraphSource, read_graph, source_name
 from cdmix.runtime.errors import within

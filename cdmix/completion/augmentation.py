@@ -12,9 +12,9 @@ from cdmix.completion.filling import Filling
 from cdmix.completion.first_guess import associations, guess
 from cdmix.completion.gibbs import Gibbs
 from cdmix.completion.structure import Structure
-from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import unwatched
+from cdmix.graphs.settings import Settings
 from cdmix.runtime.arrays import Floats
 from cdmix.search.space import Parents
 

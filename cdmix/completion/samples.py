@@ -14,12 +14,12 @@ import numpy as np
 from numpy.random import Generator
 
 from cdmix.completion.weight_classes import CLASS, with_classes, without_classes
-from cdmix.constraint.settings import Fillings, Settings
 from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import never_together, never_together_notes
 from cdmix.data.intents import without_stray_intents
 from cdmix.data.selection import ArcCosts, Selection
 from cdmix.graphs.knowledge import Knowledge
+from cdmix.graphs.settings import Fillings, Settings
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.names import listed
 from cdmix.runtime.progress import stage

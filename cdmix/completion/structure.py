@@ -9,10 +9,10 @@ import numpy as np
 from cdmix.completion.filling import Filling
 from cdmix.completion.first_guess import closest
 from cdmix.completion.mechanisms import Layout, measured_together
-from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import never_together
 from cdmix.data.selection import ArcCosts
+from cdmix.graphs.settings import Settings
 from cdmix.graphs.traversal import reachable
 from cdmix.runtime.arrays import Floats, Mask
 from cdmix.runtime.progress import no_progress

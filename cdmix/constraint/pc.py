@@ -8,13 +8,13 @@ from typing import Any
 from cdmix.constraint.orientation import Orientation, orient
 from cdmix.constraint.preparation import certain_edges, prepared_test
 from cdmix.constraint.separation import Separations
-from cdmix.constraint.settings import Settings
 from cdmix.constraint.shifts import find_shifts
 from cdmix.constraint.skeleton import Skeleton, find_skeleton
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import untested_notes
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Constraints
+from cdmix.graphs.settings import Settings
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from cdmix.constraint.ancestry import nodes_named
-from cdmix.constraint.settings import Settings
 from cdmix.data.copies import groups_of_copies
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.knowledge import NO_TIER, Constraints
+from cdmix.graphs.settings import Settings
 from cdmix.independence.factory import independence_test
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed

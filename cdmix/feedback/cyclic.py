@@ -7,13 +7,13 @@ from functools import cache, partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from cdmix.constraint.settings import Settings
 from cdmix.counting.working_scale import WorkingScale, working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.feedback.ranking import arc_scores
 from cdmix.feedback.rows import Rows, numbers
 from cdmix.feedback.search import Search
 from cdmix.graphs.graph import Graph
+from cdmix.graphs.settings import Settings
 from cdmix.networks.linear import LinearNetwork
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed

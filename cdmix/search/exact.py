@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cdmix.constraint.settings import Settings
+from cdmix.graphs.settings import Settings
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.jit import compiled
 from cdmix.scores.local_score import LocalScore

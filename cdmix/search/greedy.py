@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cdmix.constraint.settings import Settings
+from cdmix.graphs.settings import Settings
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import WORK_IN_A_CALL, compiled, inner
 from cdmix.runtime.random_bits import scrambled

@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
-from cdmix.constraint.settings import Settings
+from cdmix.graphs.settings import Settings
 from cdmix.runtime.arrays import Ints
 from cdmix.runtime.jit import WORK_IN_A_CALL, compiled, inner, word
 from cdmix.runtime.random_bits import random_below

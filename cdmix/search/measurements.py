@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
+from cdmix.graphs.settings import Settings
 from cdmix.runtime.progress import halving_stage
 from cdmix.scores.gaussian.score import GaussianScore
 from cdmix.scores.structure_prior import StructurePrior

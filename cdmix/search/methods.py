@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
-from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
+from cdmix.graphs.settings import Settings
 from cdmix.runtime.progress import stage
 from cdmix.scores.design import named_shifts
 from cdmix.scores.local_score import LocalScore

@@ -7,9 +7,9 @@ import numpy as np
 
 from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.preparation import prepared_test
-from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
+from cdmix.graphs.settings import Settings
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.progress import stage

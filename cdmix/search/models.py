@@ -1,8 +1,8 @@
 """The one place that chooses a score."""
 
-from cdmix.constraint.settings import Settings
 from cdmix.counting.expansion import quickest_to_count
 from cdmix.data.dataset import Dataset
+from cdmix.graphs.settings import Settings
 from cdmix.scores.bdeu import BDeu
 from cdmix.scores.local_score import LocalScore
 from cdmix.scores.quotient import QuotientDirichlet

@@ -9,7 +9,7 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
-from cdmix.constraint.settings import Settings
+from cdmix.graphs.settings import Settings
 from cdmix.runtime.arrays import Ints, Mask
 from cdmix.runtime.jit import WORK_IN_A_CALL
 from cdmix.runtime.progress import halving_stage

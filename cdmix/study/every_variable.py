@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdmix.constraint.settings import Settings
 from cdmix.counting.tables import regime_tables
 from cdmix.data.dataset import Dataset
 from cdmix.data.regime import Regime
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.sample import GraphSample, unpack
+from cdmix.graphs.settings import Settings
 from cdmix.networks.inference.averaging import pair_tables
 from cdmix.networks.network import Network
 from cdmix.posteriors.mcmc import sample_graphs

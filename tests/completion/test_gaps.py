@@ -59,7 +59,7 @@ def dags_on_three():
 
 def summed_scores(data, dags):
     """Each DAG's log score, summed over every completion."""
-    from cdmix.constraint.settings import Settings
+    from cdmix.graphs.settings import Settings
     from cdmix.search.models import local_score
 
     settings = Settings(cdmix.Knowledge().constraints(data))
@@ -154,7 +154,7 @@ def test_heavy_gaps_do_not_raise_the_level_of_a_test():
 def test_the_quick_search_of_a_pooled_test_separates_the_same_pairs():
     from cdmix.completion.samples import for_tests
     from cdmix.constraint.preparation import prepared_test
-    from cdmix.constraint.settings import Settings
+    from cdmix.graphs.settings import Settings
     from cdmix.independence.protocol import IndependenceTest, SepsetQuery
 
     data = cdmix.simulate("asia", observe=1000, manipulate={"bronc": 300}, gaps=0.2)

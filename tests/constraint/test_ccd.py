@@ -9,9 +9,9 @@ from cdmix import Graph
 from cdmix.constraint.ancestry import no_constraints
 from cdmix.constraint.ccd import ccd
 from cdmix.constraint.ccd.marks import Ancestry
-from cdmix.constraint.settings import Settings
 from cdmix.graphs.graph import ENDS_OF_TYPE
 from cdmix.graphs.projection import cyclic_ancestral_graph
+from cdmix.graphs.settings import Settings
 from tests.reference.loops import equilibria, names_for, separated
 from tests.reference.oracle import Oracle
 

@@ -20,7 +20,7 @@ from cdmix.constraint.local.result import Member, Neighbourhood
 from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.local.variants import LOCAL_METHODS
 from cdmix.constraint.local.wrapper import prune
-from cdmix.constraint.settings import Settings
+from cdmix.graphs.settings import Settings
 from cdmix.independence.protocol import IndependenceTest, Sweep
 from tests.reference.dags import random_dag, random_network
 from tests.reference.g_squared import g_squared

@@ -8,10 +8,10 @@ import pytest
 from cdmix.constraint.local.blanket import find_neighbourhood
 from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.local.variants import LOCAL_METHODS
-from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import equivalence_class
 from cdmix.graphs.knowledge import Knowledge
+from cdmix.graphs.settings import Settings
 from tests.reference.dags import dag_of, random_dag, random_targets
 from tests.reference.local import true_sets
 from tests.reference.oracle import Oracle

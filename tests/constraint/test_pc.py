@@ -10,11 +10,11 @@ from cdmix import load_network
 from cdmix.constraint import pools, skeleton
 from cdmix.constraint.fci import learn_fci
 from cdmix.constraint.pc import learn_pc, pc
-from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import equivalence_class
 from cdmix.graphs.graph import Graph, causal_order
 from cdmix.graphs.knowledge import Knowledge
+from cdmix.graphs.settings import Settings
 from cdmix.networks.sampling import draw_cases
 from cdmix.runtime.errors import InputError
 from tests.places import ROOT

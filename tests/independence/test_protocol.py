@@ -7,7 +7,7 @@ from scipy.stats import norm
 import cdmix
 from cdmix.constraint.local.skeleton import LocalSkeleton
 from cdmix.constraint.preparation import prepared_test
-from cdmix.constraint.settings import Settings
+from cdmix.graphs.settings import Settings
 from cdmix.independence.design import Design
 from cdmix.independence.protocol import IndependenceTest
 

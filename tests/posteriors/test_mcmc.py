@@ -5,10 +5,10 @@ import pytest
 
 from cdmix import learn
 from cdmix.api.posterior import posterior
-from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.sample import unpack
+from cdmix.graphs.settings import Settings
 from cdmix.io.data import read
 from cdmix.networks.sampling import draw_cases
 from cdmix.posteriors.mcmc import effort, ensemble, sampler

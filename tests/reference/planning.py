@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from cdmix import Dataset, Graph, Knowledge
-from cdmix.constraint.settings import Settings
+from cdmix.graphs.settings import Settings
 from cdmix.search.models import local_score
 from tests.reference.posterior import adjacencies, reachable
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import cdmix
-from cdmix.constraint.settings import Settings
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.knowledge import Knowledge
+from cdmix.graphs.settings import Settings
 from cdmix.scores.local_score import LocalScore, score_toggles
 from cdmix.search.models import local_score
 from tests.reference import default_model

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from cdmix.constraint.settings import Settings
 from cdmix.graphs.knowledge import NO_TIER, Constraints
+from cdmix.graphs.settings import Settings
 from cdmix.posteriors.exact.average import exact_average
 from cdmix.posteriors.mcmc import sample_graphs
 from cdmix.search.exact import exact_search

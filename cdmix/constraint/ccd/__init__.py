@@ -13,11 +13,11 @@ from cdmix.constraint.fci.marks import TAIL
 from cdmix.constraint.manipulations import arcs_from_assignment
 from cdmix.constraint.preparation import certain_edges, prepared_test
 from cdmix.constraint.separation import Separations
-from cdmix.constraint.settings import Settings
 from cdmix.constraint.skeleton import Skeleton, find_skeleton
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Constraints
+from cdmix.graphs.settings import Settings
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
 from cdmix.runtime.progress import stage

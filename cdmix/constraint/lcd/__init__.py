@@ -12,11 +12,11 @@ from cdmix.constraint.lcd.findings import Finding
 from cdmix.constraint.lcd.roots import Root, roots_of
 from cdmix.constraint.lcd.rules import Levels, chains, colliders, effects, responders
 from cdmix.constraint.preparation import copy_notes, prepared_test
-from cdmix.constraint.settings import Settings
 from cdmix.constraint.shifts import find_shifts
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Constraints
+from cdmix.graphs.settings import Settings
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.progress import Progress, no_progress
 

@@ -11,7 +11,7 @@ from cdmix.constraint.local.false_discoveries import confirm, screen
 from cdmix.constraint.local.parents_children import SearchRules, find_candidates
 from cdmix.constraint.local.variants import Heuristic
 from cdmix.constraint.preparation import certain_edges
-from cdmix.constraint.settings import Settings
+from cdmix.graphs.settings import Settings
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.names import listed

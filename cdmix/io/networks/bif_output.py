@@ -42,7 +42,7 @@ def _fitted(dag: Graph, data: Dataset, ess: float) -> Network:
     if data.complete:
         return fit(dag, data, ess)
     from cdmix.completion.samples import FOR_AN_ESTIMATE, complete_samples
-    from cdmix.constraint.settings import Settings
+    from cdmix.graphs.settings import Settings
 
     samples = complete_samples(data, Settings(Knowledge().constraints(data)), "estimates", FOR_AN_ESTIMATE)
     fits = [fit(dag, sample, ess) for sample in samples]

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from cdmix.constraint.settings import Settings
 from cdmix.graphs.sample import GraphSample, Probabilities
+from cdmix.graphs.settings import Settings
 from cdmix.posteriors.exact.layers import draw_layers
 from cdmix.posteriors.exact.parent_sets import draw_parents, sums_within
 from cdmix.posteriors.exact.sums import Lattice, arc_probabilities, sum_graphs

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdmix.constraint.settings import Settings
 from cdmix.graphs.sample import GraphSample
+from cdmix.graphs.settings import Settings
 from cdmix.posteriors.mcmc.chain import Target
 from cdmix.posteriors.mcmc.effort import effort_for
 from cdmix.posteriors.mcmc.ensemble import Ensemble

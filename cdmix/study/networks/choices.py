@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from cdmix.api.learn_methods import METHODS, PLAN_METHODS, POSTERIOR_METHODS
-from cdmix.constraint.settings import chosen_model
+from cdmix.graphs.settings import chosen_model
 from cdmix.io.sheets import NUMBER
 from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.names import find_name

@@ -12,6 +12,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from cdmix.regression.fitting import LINEAR, MULTINOMIAL, log_chances, ridge_fit
+from cdmix.regression.terms import hinges, indicators
 from cdmix.runtime.arrays import Floats
 from cdmix.scores.quotient import FLOOR
 
@@ -22,7 +24,7 @@ _MOST_CELLS = 2**20
 _MOST_COEFFICIENTS = 600
 _LINEAR_RIDGE = 1e-3
 _LOGISTIC_RIDGE = 0.1  # A prior standard deviation of about 3, in log odds.
-_NEWTON_STEPS = 12
+_SETTLED = 0.05  # A fit's last step, as a chi-square. The draw adds far more.
 
 
 class Cases(NamedTuple):
@@ -64,8 +66,8 @@ class Terms(NamedTuple):
     def design(self, parents: Values, rows: int) -> Floats:
         columns: list[Any] = [np.ones(rows)]
         for values, size in zip(parents, self.sizes, strict=True):
-            columns += [values == state for state in range(1, size)] if size else self._basis(values)
-        return np.array(columns, dtype=float).T
+            columns.extend(indicators(values, range(1, size)) if size else self._basis(values))
+        return np.array(columns)
 
     def predicted(self, parents: Values, coefficients: Floats) -> Floats:
         """By [..., response], for coefficients by [term, response]. Parents broadcast, so no design is built."""
@@ -79,7 +81,7 @@ class Terms(NamedTuple):
         return np.asarray(total)
 
     def _basis(self, values: Floats) -> list[Floats]:
-        return [values, *(np.maximum(values - knot, 0) for knot in _KNOTS if self.curved)]
+        return [values, *hinges(values, _KNOTS)] if self.curved else [values]
 
 
 class Linear(NamedTuple):
@@ -92,14 +94,12 @@ class Linear(NamedTuple):
     def drawn(cls, cases: Cases, curved: bool, rng: Generator) -> Linear:
         terms, count = Terms(cases.parent_sizes, curved), cases.weights.sum()
         design = terms.design(cases.parents, len(cases.child))
-        weighted = design.T * cases.weights
-        precision = weighted @ design + _LINEAR_RIDGE * np.eye(len(weighted))
-        best = np.linalg.solve(precision, weighted @ cases.child)
-        squares = cases.weights @ (cases.child - design @ best) ** 2 + 1e-6
-        freedom = count - len(best)
+        fit = ridge_fit(design, cases.child, cases.weights, _LINEAR_RIDGE, LINEAR)
+        squares = cases.weights @ (cases.child - fit.predicted(design)) ** 2 + 1e-6
+        freedom = count - len(design)
         noise = math.sqrt(squares / rng.chisquare(freedom)) if freedom > 2 else 1.0
-        bic = _bic(-count / 2 * math.log(squares / count), len(best), cases) if freedom > 2 else -math.inf
-        return cls(terms, (best + noise * _deviation(precision, rng))[:, None], noise, bic)
+        bic = _bic(-count / 2 * math.log(squares / count), len(design), cases) if freedom > 2 else -math.inf
+        return cls(terms, fit.drawn(rng, noise)[:, None], noise, bic)
 
     def mean(self, parents: Values) -> Floats:
         return self.terms.predicted(parents, self.coefficients)[..., 0]
@@ -119,28 +119,14 @@ class Logistic(NamedTuple):
     def drawn(cls, cases: Cases, rng: Generator) -> Logistic:
         """From the normal approximation at the posterior's mode."""
         terms, states = Terms(cases.parent_sizes), cases.size
-        design, outcomes = terms.design(cases.parents, len(cases.child)), np.eye(states)[cases.child]
-        width = design.shape[1]
-        best = np.zeros((states, width))
-        for _ in range(_NEWTON_STEPS):
-            logs = _log_softmax(design @ best.T)
-            chances = np.exp(logs)
-            spread = (chances[:, :, None] * design[:, None]).reshape(len(design), -1)
-            weighted = spread.T * cases.weights
-            precision = _LOGISTIC_RIDGE * np.eye(best.size) - weighted @ spread
-            for start in range(0, best.size, width):
-                precision[start : start + width, start : start + width] += weighted[start : start + width] @ design
-            slope = ((outcomes - chances).T * cases.weights) @ design - _LOGISTIC_RIDGE * best
-            step = np.linalg.solve(precision, slope.ravel()).reshape(best.shape)
-            best += step / max(1, np.abs(step).max() / 2)
-            if np.vdot(step, slope) < 0.05:
-                break
-        bic = _bic(float(cases.weights @ (logs * outcomes).sum(axis=1)), width * (states - 1), cases)
-        return cls(terms, (best + _deviation(precision, rng).reshape(best.shape)).T, bic)
+        design, outcomes = terms.design(cases.parents, len(cases.child)), indicators(cases.child, range(states))
+        fit = ridge_fit(design, outcomes, cases.weights, _LOGISTIC_RIDGE, MULTINOMIAL, settled=_SETTLED)
+        log_likelihood = float((log_chances(fit.coefficients @ design) * outcomes).sum(axis=0) @ cases.weights)
+        return cls(terms, fit.drawn(rng).T, _bic(log_likelihood, len(design) * (states - 1), cases))
 
     def log_density(self, child: NDArray[Any], parents: Values) -> Floats:
-        logs = _log_softmax(self.terms.predicted(parents, self.coefficients))
-        return np.asarray(sum(np.where(child == state, logs[..., state], 0) for state in range(logs.shape[-1])))
+        logs = log_chances(np.ascontiguousarray(np.moveaxis(self.terms.predicted(parents, self.coefficients), -1, 0)))
+        return np.asarray(sum(np.where(child == state, own, 0) for state, own in enumerate(logs)))
 
 
 Family = Table | Linear | Logistic
@@ -169,12 +155,3 @@ def _suits_logistic(size: int, parent_sizes: Sequence[int]) -> bool:
 
 def _bic(log_likelihood: float, parameters: int, cases: Cases) -> float:
     return log_likelihood - parameters / 2 * math.log(cases.weights.sum() + 1)
-
-
-def _deviation(precision: Floats, rng: Generator) -> Floats:
-    return np.asarray(np.linalg.solve(np.linalg.cholesky(precision).T, rng.standard_normal(len(precision))))
-
-
-def _log_softmax(logs: Floats) -> Floats:
-    logs = logs - logs.max(axis=-1, keepdims=True)
-    return np.asarray(logs - np.log(np.exp(logs).sum(axis=-1, keepdims=True)))

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from cdmix.completion.filling import Filling
 from cdmix.data.dataset import Dataset
+from cdmix.regression.least_squares import centred, least_squares
+from cdmix.regression.terms import indicators
 from cdmix.runtime.arrays import Floats, Ints
 
 _MOST_DUMMIES = 8  # For one variable. Its rarer states share the baseline.
@@ -56,11 +58,10 @@ def guess(filling: Filling, strength: Floats, rng: Generator) -> None:
             predictors = [i for i in closest(strength[child], _PREDICTORS) if strength[child, i] > -np.inf]
             others = [_features(columns[i], sizes[i], everywhere) for i in predictors]
             design, weights = np.concatenate([regimes, *others]), filling.weights * ~rows
-            response = (np.arange(sizes[child])[:, None] == columns[child]) if sizes[child] else columns[child][None]
+            response = indicators(columns[child], range(sizes[child])) if sizes[child] else columns[child][None]
             total = weights.sum()
-            design -= (design @ weights / total)[:, None]
-            weighted, mean = design * weights, response @ weights / total
-            slopes = np.linalg.solve(weighted @ design.T + np.eye(len(design)), weighted @ response.T)
+            design, mean = centred(design, weights), response @ weights / total
+            slopes = least_squares(design, response, weights, 1)[0].T
             if sizes[child]:
                 chances = (mean + design[:, rows].T @ slopes).clip(0) + 0.01 * mean
                 columns[child][rows] = drawn_places(chances.T, rng)
@@ -80,4 +81,4 @@ def _features(column: NDArray[Any], size: int, rows: NDArray[np.bool_]) -> Float
     if not size:
         return column[None].astype(float)
     commonest = np.argsort(-np.bincount(column[rows], minlength=size), kind="stable")
-    return np.asarray(commonest[: max(1, min(size - 1, _MOST_DUMMIES)), None] == column, dtype=float)
+    return indicators(column, commonest[: max(1, min(size - 1, _MOST_DUMMIES))])

@@ -4,10 +4,11 @@ import numpy as np
 
 from cdmix.counting.depth import MOST_GAUGES, Depth
 from cdmix.data.dataset import Dataset
+from cdmix.regression.fitting import LIGHT, POISSON, ridge_fit
+from cdmix.regression.least_squares import least_squares
 from cdmix.runtime.arrays import Floats
 
 AT_EQUAL_DEPTH = "Read counts are scaled to the usual depth of a row."
-_NEWTON_STEPS = 25
 _FEWEST_ROWS = 20  # For a regime's own medians.
 
 
@@ -49,10 +50,7 @@ def _size_factors(data: Dataset, depth: Depth) -> Floats:
 
 def _log_linear_slopes(total: Floats, trend: Floats) -> Floats:
     """Poisson regression, which unlike a fit to logs takes counts of 0 as they are."""
-    design, total = np.vstack([np.ones(len(total)), trend]), total / total.mean()
-    coefficients = np.zeros(len(design))
-    for _ in range(_NEWTON_STEPS):
-        fitted = np.exp(coefficients @ design)
-        step = np.linalg.lstsq((design * fitted) @ design.T, design @ (total - fitted))[0]
-        coefficients += step / max(np.abs(step @ design).max(), 1)
-    return coefficients[1:]
+    mass, root, total = np.ones(len(total)), len(total) ** 0.5, total / total.mean()
+    design = np.vstack([mass, trend * root])
+    start, _ = least_squares(design, np.log(total + 0.01), None, LIGHT)
+    return np.asarray(ridge_fit(design, total, mass, LIGHT, POISSON, start).coefficients[1:] * root)

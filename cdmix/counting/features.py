@@ -4,6 +4,7 @@ import numpy as np
 
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
+from cdmix.regression.terms import indicators
 from cdmix.runtime.arrays import Floats, Ints
 
 
@@ -21,19 +22,4 @@ def features(data: Dataset, name: str) -> Floats:
     if name in data.values:
         return working_scale(data).column(data, name)[None]
     states = indicated_states(data, name)
-    return (data.column(name) == states[:, None]).astype(float) if len(states) else np.zeros((1, data.rows))
-
-
-def bends(values: Floats, count: int, usual: Floats | None = None) -> Floats:
-    """Up to `count` columns which, with the values themselves, span the natural cubic splines.
-
-    The knots lie among the `usual` values, if given. Hastie, Tibshirani and Friedman, The Elements of Statistical
-    Learning, section 5.2.1.
-    """
-    ordered = np.sort(values if usual is None else usual)
-    knots = ordered[(np.linspace(0.005, 0.995, count + 2) * len(ordered)).astype(int)]
-    knots = np.unique(knots + np.linspace(knots[0], knots[-1], count + 2)) / 2  # Quantiles alone leave the tails stiff.
-    beyond = np.maximum(values - knots[:, None], 0)
-    cubes = beyond * beyond * beyond
-    slopes = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
-    return np.asarray(slopes[:-1] - slopes[-1:])
+    return indicators(data.column(name), states) if len(states) else np.zeros((1, data.rows))

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import opt_einsum
 
+from cdmix.networks.elimination_order import bounded_path, most_cells
 from cdmix.networks.network import Network
-from cdmix.networks.summing import Factor, most_cells, sum_out
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 
@@ -32,7 +32,7 @@ def joint_distribution(network: Network, x: str, y: str, randomised: str | None 
 
 def check_memory(network: Network, x: str, y: str, randomised: str | None = None) -> None:
     """Refuse a pair for which `joint_distribution` would not fit in memory, without working it out."""
-    # Planning every pair of a large network takes minutes. Within this bound, `sum_out` can stand in for a poor plan.
+    # Planning every pair of a large network takes minutes. Within this bound, a poor plan can be replaced.
     if most_cells(network, (x, y)) <= LARGEST_TABLE:
         return
     for query in _queries(network, x, y, randomised):
@@ -54,13 +54,14 @@ def _queries(network: Network, x: str, y: str, randomised: str | None) -> list[_
     return [_Marginal((min(x, y), max(x, y)), cut & (above_x | above_y))]
 
 
-def _factors(network: Network, query: _Marginal) -> Iterator[Factor]:
+def _factors(network: Network, query: _Marginal) -> Iterator[tuple[Floats, tuple[str, ...]]]:
+    """Each table, with the names of its axes."""
     for name in network.ancestry(query.variables, query.randomised):
         if name in query.randomised:
             states = len(network.states[name])
-            yield Factor(np.full(states, 1 / states), (name,))
+            yield np.full(states, 1 / states), (name,)
         else:
-            yield Factor(network.tables[name], (*network.parents[name], name))
+            yield network.tables[name], (*network.parents[name], name)
 
 
 def _operands(network: Network, query: _Marginal) -> list[Any]:
@@ -78,8 +79,7 @@ def _plan(network: Network, query: _Marginal) -> tuple[Any, int]:
 def _answer(network: Network, query: _Marginal) -> Floats:
     path, cells = _plan(network, query)
     if cells > LARGEST_TABLE >= most_cells(network, query.variables):
-        table = sum_out(network, _factors(network, query), query.variables)
-    else:
-        table = np.array(opt_einsum.contract(*_operands(network, query), optimize=path))
+        path = bounded_path(network, (axes for _, axes in _factors(network, query)), query.variables)
+    table = np.array(opt_einsum.contract(*_operands(network, query), optimize=path))
     table.flags.writeable = False
     return table

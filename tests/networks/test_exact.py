@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from cdmix import InputError, Network, load_network
+from cdmix import Dataset, Graph, InputError, Network, load_network, predict
 from cdmix.networks import exact
 from cdmix.networks.exact import check_memory, joint_distribution
 from tests.reference.networks import enumerated_joint, random_network
@@ -18,6 +18,21 @@ def test_joint_distributions_match_enumeration(seed):
     for randomised in None, x, y, z:
         expected = enumerated_joint(network, x, y, randomised)
         np.testing.assert_allclose(joint_distribution(network, x, y, randomised), expected, atol=1e-14)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_predictions_from_a_networks_own_frequencies_are_its_exact_answers(seed):
+    network = random_network(np.random.default_rng(seed), size=6)
+    codes = dict(
+        zip(network.variables, np.indices(list(map(len, network.states.values()))).reshape(6, -1), strict=True)
+    )
+    chances = [network.tables[name][*(codes[each] for each in (*network.parents[name], name))] for name in codes]
+    data = Dataset(network.states, codes, weights=np.rint(1e11 * np.prod(chances, axis=0)).astype(int))
+    graph, (x, y) = Graph.of("dag", network.variables, network.arcs), network.order[-2:]
+    for keyword, randomised in ("given", None), ("do", x):
+        expected = joint_distribution(network, x, y, randomised)[0]
+        found = predict(data, y, graph=graph, model="paper", jobs=1, **{keyword: {x: "s0"}}).distribution
+        assert list(found.values()) == pytest.approx(expected / expected.sum(), abs=1e-6)
 
 
 def test_exact_probabilities_agree_with_pgmpys_inference(alarm):

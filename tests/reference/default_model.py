@@ -26,12 +26,17 @@ def price(columns, sizes):
     return sum(n * log(n / rows[case[:-1]]) for case, n in Counter(cases).items()) - table(columns, sizes)
 
 
+def regressed(child, factors):
+    """By [case, state]. Each factor is a column and its number of levels."""
+    design = np.hstack([np.eye(size)[column] for column, size in factors])
+    return LogisticRegression(alpha=1e-11, tol=1e-9, max_iter=1000).fit(design, child).predict_proba(design)
+
+
 def additive(columns, sizes, source):
     """Each source has an intercept, and pays what its own table would."""
     child, alone = columns[-1], price(columns[-1:], sizes[-1:])
     factors = list(zip(columns[:-1], sizes, strict=False))
-    design = np.hstack([np.eye(size)[column] for column, size in [*factors, (source, source.max() + 1)]])
-    chances = LogisticRegression(alpha=1e-11, tol=1e-9, max_iter=1000).fit(design, child).predict_proba(design)
+    chances = regressed(child, [*factors, (source, source.max() + 1)])
     parents = sum(price([column, child], [size, sizes[-1]]) - alone for column, size in factors)
     sources = sum(price([child[source == each]], sizes[-1:]) for each in np.unique(source))
     return np.log(chances[np.arange(len(child)), child]).sum() - parents - sources

@@ -9,6 +9,7 @@ import cdmix
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.settings import Settings
+from cdmix.networks.additive import AdditiveFit
 from cdmix.scores.local_score import LocalScore, score_toggles
 from cdmix.search.models import local_score
 from tests.reference import default_model
@@ -37,8 +38,15 @@ def families(size):
         yield from ((child, parents) for count in range(size) for parents in combinations(others, count))
 
 
+def as_predictions_fit(child, factors):
+    levels = [column.astype(int) for column, _ in factors]
+    return AdditiveFit.of(levels, [size for _, size in factors], np.eye(child.max() + 1)[child], 1e-6).predicted(levels)
+
+
+@pytest.mark.parametrize("regressed", [default_model.regressed, as_predictions_fit])
 @pytest.mark.parametrize("seed", range(3))
-def test_every_family_scores_as_its_definition_says(seed):
+def test_every_family_scores_as_its_definition_says(seed, regressed, monkeypatch):
+    monkeypatch.setattr(default_model, "regressed", regressed)
     score = fitted(experiment(seed))
     assert score.suspects.marked[3, 1]
     assert set(score.additive.members[3]) == {0, 1, 2}

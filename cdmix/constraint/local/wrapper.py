@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
 from cdmix.constraint.local.result import Neighbourhood
-from cdmix.counting.features import bends, features
+from cdmix.counting.features import features
 from cdmix.counting.subsample import unit_rows
 from cdmix.data.dataset import Dataset
+from cdmix.regression.terms import bends
 from cdmix.runtime.arrays import Floats, Ints, distinct_rows
 from cdmix.runtime.progress import Progress
 

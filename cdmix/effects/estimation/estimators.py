@@ -6,9 +6,9 @@ import numpy as np
 
 from cdmix.effects.estimation.arms import NO_ARMS, Arms
 from cdmix.effects.estimation.contrast import Contrast
-from cdmix.effects.estimation.regression import LIGHT, fit, shrunk_fit
 from cdmix.effects.estimation.sample import Sample
 from cdmix.effects.estimation.terms import consulted, covariate_terms, curves, selected
+from cdmix.regression.fitting import LIGHT, fit, shrunk_fit
 from cdmix.runtime.arrays import Floats, Mask
 
 _LEAST_FREE = 1e-3  # The share of a continuous X's variance that the covariates must leave.
@@ -92,7 +92,7 @@ def _augmented_mean(
     weights = inverse_chance * (sample.mass.sum() / (mass @ inverse_chance))
     correction = (mass * weights) @ (y - predicted[arm]) / sample.mass.sum()
     # What the weights leave unbalanced rests on the model's coefficients, and so shares their error.
-    slope = model.slope(predicted)
+    slope = model.link.slope(predicted)
     imbalance = design @ (sample.mass * slope) - own @ (mass * weights * slope[arm])
     residuals = model.left_out_residuals(own, y, mass / sample.count[arm])
     influence = predicted - sample.mean(predicted)
@@ -142,7 +142,7 @@ def _dose_response(
     for i, setting in enumerate(map(design_at, settings)):
         predicted = model.predicted(setting)
         means[i] = sample.mean(predicted)
-        gradient = setting @ (sample.mass * model.slope(predicted))
+        gradient = setting @ (sample.mass * model.link.slope(predicted))
         influence[i] = predicted - means[i] + (gradient @ model.inverse @ design) * residuals
     beyond = any(not x.min() - 1e-9 <= setting[0] <= x.max() + 1e-9 for setting in settings) if doses else False
     return Arms(means, sample.covariance(influence), sample.cases - len(design), float(beyond))

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cdmix.effects.estimation.sample import Sample
+from cdmix.regression.least_squares import least_squares
+from cdmix.regression.terms import hinges
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.errors import InputError
 
@@ -122,8 +124,8 @@ def curves(values: Floats, place: int) -> list[Term]:
     """Powers and hinges of the main term at this place, which has these values. None if it has only two."""
     if ((values == values.min()) | (values == values.max())).all():
         return []
-    hinges = [partial(_hinge, place, knot) for knot in np.unique(np.quantile(values, _KNOTS))]
-    return [partial(_product, (place,) * 2), partial(_product, (place,) * 3), *hinges]
+    broken = [partial(_hinge, place, knot) for knot in np.unique(np.quantile(values, _KNOTS))]
+    return [partial(_product, (place,) * 2), partial(_product, (place,) * 3), *broken]
 
 
 def _ranked(mains: Floats, mass: Floats, targets: Sequence[Floats]) -> list[int]:
@@ -141,7 +143,7 @@ def _product(places: Sequence[int], mains: Floats) -> Floats:
 
 
 def _hinge(place: int, knot: float, mains: Floats) -> Floats:
-    return np.asarray(np.maximum(mains[place] - knot, 0))
+    return hinges(mains[place], knot)
 
 
 def selected(base: Floats, candidates: Floats, target: Floats, mass: Floats) -> list[int]:
@@ -151,7 +153,7 @@ def selected(base: Floats, candidates: Floats, target: Floats, mass: Floats) -> 
     sizes = np.einsum("ij,ij->i", left, left)
     scale = np.sqrt(np.einsum("ij,ij->i", base, base)).clip(1e-300)[:, None]
     base = base / scale
-    left -= np.linalg.solve(base @ base.T + 1e-10 * np.eye(len(base)), base @ left.T).T @ base
+    left -= least_squares(base, left, None, 1e-10)[0] @ base
     needed = 2 * np.log(len(candidates)) + 5
     while len(chosen) < min(_MOST_ADDED, mass.sum() / 10 - len(base)):
         terms, residual = left[:-1], left[-1]

@@ -9,19 +9,18 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from cdmix.counting.equal_depth import at_equal_depth
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.intents import with_intents_targeted
 from cdmix.data.shifts import Shift
-from cdmix.effects.estimation.regression import LIGHT, fit
 from cdmix.effects.estimation.sample import Sample
 from cdmix.effects.estimation.softness import soft_rows
 from cdmix.effects.estimation.terms import further_terms, main_terms
 from cdmix.networks.inference.families import AdditiveFamilies
 from cdmix.networks.inference.models import Conditional, Models
+from cdmix.regression.fitting import LIGHT, LOGISTIC, fit
 from cdmix.runtime.arrays import Floats
 from cdmix.scores.design import natural_regimes, with_trials_apart
 
@@ -143,7 +142,7 @@ class _Regression:
         )
         if not self._states:
             return Spread(linear[0], self._noise * np.exp(self._scale_error * rng.standard_normal()))
-        chances = expit(np.vstack([-linear, linear]) if self._states == 2 else linear).clip(1e-300)
+        chances = LOGISTIC.mean(np.vstack([-linear, linear]) if self._states == 2 else linear).clip(1e-300)
         return Chances(chances / chances.sum(axis=0))
 
 

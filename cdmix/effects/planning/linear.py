@@ -14,6 +14,8 @@ from cdmix.counting.moments import FEWEST_FOR_A_VARIANCE
 from cdmix.effects.planning.doubts import Doubt
 from cdmix.effects.planning.evidence import Cases
 from cdmix.effects.planning.excuses import as_target, own_fit
+from cdmix.regression.least_squares import centred
+from cdmix.regression.terms import indicators
 from cdmix.runtime.arrays import Floats, Ints, Mask
 
 _PRIOR_CASES = 2  # Beyond the number of columns. With a scale of 1, each column is then expected to have variance 1.
@@ -93,14 +95,14 @@ class LinearSimulator:
 def _block(cases: Cases, variable: int) -> Floats:
     """The variable's columns, in units of their spread."""
     column, states, weights = cases.column(variable), cases.states(variable), cases.usual_weights([variable])
-    block = (np.arange(1, states)[:, None] == column if states else column[None]).astype(float)
+    block = indicators(column, range(1, states)) if states else column[None].astype(float)
     spread = np.sqrt(np.diag(_scatter(block, weights)) / max(weights.sum(), 1))
     return np.asarray(block / np.where(spread > 0, spread, 1)[:, None])
 
 
 def _scatter(columns: Floats, weights: Floats) -> Floats:
-    centred = columns - (columns @ weights / max(weights.sum(), 1))[:, None]
-    return np.asarray(centred * weights @ centred.T)
+    deviations = centred(columns, weights)
+    return np.asarray(deviations * weights @ deviations.T)
 
 
 def _wishart_root(worlds: int, cases: int, columns: int, rng: np.random.Generator) -> Floats:

@@ -9,13 +9,13 @@ from cdmix.independence.compiled.kernel import WORK
 from cdmix.independence.gaussian.residuals import (
     add_group,
     clear,
-    factorise,
     least_pivot,
     move_regime,
     take_rows,
     whiten,
 )
 from cdmix.independence.gaussian.workspace import MOST_ROWS, Workspace
+from cdmix.regression.cholesky import cholesky
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.jit import inner, summing, word
 
@@ -37,7 +37,7 @@ def invariance(space: Workspace, context: int, given: int, size: int, means_only
             space.notes[WORK] += size * size * (moments.row_start[regime + 1] - moments.row_start[regime]) // 2
     cases, others = moments.cases[pair[0]], moments.cases[pair[1]]
     least, freedom, leverage = least_pivot(cases + others), cases + others - 2, 0.0
-    factorise(factor, given, given, size, least)
+    cholesky(factor, given, given, size, least)
     for i in range(size):
         rest = moments.means[columns[i], pair[0]] - moments.means[columns[i], pair[1]]
         for j in range(i):

@@ -12,7 +12,6 @@ from cdmix.independence.gaussian.invariance import invariance
 from cdmix.independence.gaussian.residuals import (
     add_group,
     clear,
-    factorise,
     least_pivot,
     move_regime,
     take_rows,
@@ -29,6 +28,7 @@ from cdmix.independence.gaussian.workspace import (
     WIDTH,
     Workspace,
 )
+from cdmix.regression.cholesky import cholesky
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.jit import for_type, inner, word
 from cdmix.runtime.lists import append_span
@@ -137,7 +137,7 @@ def _add_strata(space: Workspace, group: int, x: int, y: int, given: int, second
         if not present >> kind & 1 or ends == _X | _Y or (scope != NONE and (kind >= _SCOPE) != space.was_set):
             continue
         factor, least = matrices[kind], least_pivot(space.group_cases[group])
-        factorise(factor, given, second, size, least)
+        cholesky(factor, given, second, size, least)
         freedom = counts[kind, 0] - counts[kind, 1]
         for i in range(given):
             freedom -= factor[i, i] > least

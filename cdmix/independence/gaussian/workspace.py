@@ -5,11 +5,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from cdmix.counting.count_noise import CountNoise
-from cdmix.counting.features import bends, features
+from cdmix.counting.features import features
 from cdmix.counting.moments import Moments
 from cdmix.counting.subsample import unit_rows
 from cdmix.independence.design import Context, Design
 from cdmix.independence.gaussian.curves import Curves
+from cdmix.regression.terms import bends
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.errors import InputError
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from cdmix.regression.cholesky import cholesky
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.jit import inner, summing
 
@@ -12,14 +13,9 @@ RIDGE = 1e-10
 
 
 @inner
-def factorise(matrix: Floats, size: int, least: float) -> None:
-    """Replace the lower triangle with its Cholesky factor. No pivot, which is a squared diagonal, is below `least`."""
-    for i in range(size):
-        for j in range(i + 1):
-            rest = matrix[i, j]
-            for k in range(j):
-                rest -= matrix[i, k] * matrix[j, k]
-            matrix[i, j] = rest / matrix[j, j] if j < i else math.sqrt(max(rest, least))
+def factorise(matrix: Floats, size: int) -> None:
+    """Replace the lower triangle, which includes the ridge, with its Cholesky factor."""
+    cholesky(matrix, size, size, size, math.sqrt(RIDGE))
 
 
 @inner

@@ -21,7 +21,7 @@ def score_apart(fit: Regression, parts: Parts, part: int, size: int, earlier: in
         for j in range(i + 1):
             factor[i, j] = fit.products[part, i if i < used else last, j if j < used else last] / cases
         factor[i, i] += RIDGE
-    factorise(factor, used + 1, RIDGE)
+    factorise(factor, used + 1)
     variance = factor[used, used] ** 2
     for j in range(earlier, used):
         variance += factor[used, j] ** 2

@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cdmix.counting.features import bends, features
+from cdmix.counting.features import features
 from cdmix.counting.subsample import Subsample, unit_rows
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.traversal import children_of, reachable
+from cdmix.regression.least_squares import least_squares, whitening
+from cdmix.regression.terms import bends
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.scores.gaussian.algebra import RIDGE
 
@@ -202,11 +204,8 @@ class _Fits:
 
 
 def _without(targets: Floats, columns: Floats) -> Floats:
-    """What least squares leaves of some rows of numbers."""
-    products = columns @ columns.T + RIDGE * np.eye(len(columns))
-    return np.asarray(targets - np.linalg.solve(products, columns @ targets.T).T @ columns)
+    return np.asarray(targets - least_squares(columns, targets, None, RIDGE)[0] @ columns)
 
 
 def _orthonormal(columns: Floats) -> Floats:
-    sizes, directions = np.linalg.eigh(columns @ columns.T)
-    return np.asarray((directions[:, sizes > 1e-9] / np.sqrt(sizes[sizes > 1e-9])).T @ columns)
+    return np.asarray(whitening(columns @ columns.T, 1e-9) @ columns)

@@ -95,7 +95,7 @@ def solve(fit: Regression, moments: Moments, parts: Parts, size: int) -> float:
             for part in range(parts.used[0]):
                 total += fit.weight[part] * fit.products[part, i, j]
             factor[i, j] = total / max(cases, 1) + RIDGE * (i == j)
-    factorise(factor, size, RIDGE)
+    factorise(factor, size)
     fit.direction[size - 1] = 1
     for i in range(size - 2, -1, -1):
         total = 0.0

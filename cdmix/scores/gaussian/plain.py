@@ -10,7 +10,7 @@ import numpy as np
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import inner, summing, word
 from cdmix.runtime.lists import sort_toggled
-from cdmix.scores.gaussian.algebra import RIDGE, factorise, log_determinant, quick_log
+from cdmix.scores.gaussian.algebra import factorise, log_determinant, quick_log
 from cdmix.scores.gaussian.fraction import Fraction, rounded
 from cdmix.scores.local_score import MOST_PARENTS
 
@@ -52,7 +52,7 @@ def _toggles(plain: Plain, child: int, parents: Ints, candidates: Ints, out: Flo
         members[i] = parents[i] if i < count else child
         for j in range(i + 1):
             factor[i, j] = covariance[members[i], members[j]]
-    factorise(factor, count + 1, RIDGE)
+    factorise(factor, count + 1)
     trace = _invert(factor, inverse, count + 1)
     without, within = weight * log_determinant(factor, count), weight * log_determinant(factor, count + 1)
     error = -weight * _ROUNDING * (count + 2)
@@ -138,7 +138,7 @@ def _afresh(plain: Plain, weight: float, count: int, toggled: int) -> float:
         for i in range(size):
             for j in range(i + 1):
                 plain.spare[i, j] = covariance[ordered[i], ordered[j]]
-        factorise(plain.spare, size, RIDGE)
+        factorise(plain.spare, size)
         term = weight * log_determinant(plain.spare, size) / plain.fraction.scale
         total = rounded(plain.fraction, term) - total
     plain.work[0] += 100 + count**3 // 3

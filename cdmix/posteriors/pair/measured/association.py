@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cdmix.posteriors.pair.measured.samples import Sample, whitening
+from cdmix.posteriors.pair.measured.samples import Sample
+from cdmix.regression.least_squares import whitening
 from cdmix.runtime.arrays import Floats
 
 _CORRELATIONS = np.array([0.05, 0.12, 0.3, 0.7])  # Prior standard deviations, equally probable.

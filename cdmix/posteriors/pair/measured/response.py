@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cdmix.counting.equal_depth import at_equal_depth
-from cdmix.counting.features import bends
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.networks.relations import UNRELATED
 from cdmix.posteriors.pair.default_model import ALONE, CONFOUNDED_EFFECT, EFFECT, Y_ROLES
 from cdmix.posteriors.pair.measured.model import MeasuredBelief, Side, of_kind
-from cdmix.posteriors.pair.measured.samples import Sample, centred, whitening
+from cdmix.posteriors.pair.measured.samples import Sample
+from cdmix.regression.least_squares import centred, whitening
+from cdmix.regression.terms import bends, indicators
 from cdmix.runtime.arrays import Floats
 
 _QUANTILES = 0.1, 0.25, 0.5, 0.75, 0.9
@@ -32,7 +33,8 @@ def responses(data: Dataset, x: str, y: str, belief: MeasuredBelief) -> Response
     side, transforms = belief.y, working_scale(data).transforms
     data = at_equal_depth(data, x, y)
     levels = _levels(data, x, side.samples)
-    outcome = data.values[y][None].astype(float) if y in data.values else _indicators(data, y, data.column(y))
+    column = data.column(y)
+    outcome = column[None].astype(float) if y in data.values else indicators(column, range(len(data.states[y])))
     if not side.samples:  # Every case set Y.
         flat = np.tile(np.average(outcome, axis=1, weights=data.weights), (len(levels), 1))
         return Responses(levels, flat, flat)
@@ -43,7 +45,7 @@ def responses(data: Dataset, x: str, y: str, belief: MeasuredBelief) -> Response
         count = min(_MOST_BENDS, int(first.cases // _CASES_A_BEND))
         curve = np.vstack([line, bends(line[0], count, line[0, first.rows])]) if count else line
     else:
-        line = curve = _indicators(data, x, every)
+        line = curve = indicators(every, levels)
 
     def fitted(basis: Floats, groups: Sequence[Sequence[Sample]], confounded: bool = False) -> Floats:
         """Least squares, with an intercept for each group. Observed samples that are `confounded` give only means."""
@@ -84,10 +86,6 @@ def _part(basis: Floats, sample: Sample, confounded: bool) -> Floats:
     if confounded and sample.kind == "observed":
         own[:] = own @ sample.weights[:, None] / sample.cases
     return own
-
-
-def _indicators(data: Dataset, name: str, codes: Floats) -> Floats:
-    return np.asarray(codes == np.arange(len(data.states[name]))[:, None], float)
 
 
 def _levels(data: Dataset, x: str, samples: Sequence[Sample]) -> Floats:

@@ -4,11 +4,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cdmix.counting.features import bends, features
+from cdmix.counting.features import features
 from cdmix.counting.subsample import unit_rows
 from cdmix.data.dataset import Dataset
 from cdmix.data.regime import Regime
 from cdmix.posteriors.pair.samples import MIRRORED, Gathering, gatherings, in_strata
+from cdmix.regression.least_squares import centred, whitening
+from cdmix.regression.terms import bends
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.errors import InputError
 
@@ -84,19 +86,6 @@ def measured_samples(data: Dataset, x: str, y: str) -> dict[tuple[str, ...], lis
             for group, own, own_x, own_y in zip(joined, members, xs, ys, strict=True)
         ]
     return strata
-
-
-def centred(columns: Floats, weights: Floats) -> Floats:
-    """A constant comes out as exactly 0."""
-    columns = columns - columns[:, :1]
-    return np.asarray(columns - (columns @ weights)[:, None] / weights.sum())
-
-
-def whitening(products: Floats) -> Floats:
-    """The matrix that turns columns with these products into orthonormal ones, less any that repeat others."""
-    sizes, directions = np.linalg.eigh(products)
-    kept = sizes > 1e-10 * sizes.max(initial=1e-200)
-    return np.asarray((directions[:, kept] / np.sqrt(sizes[kept])).T)
 
 
 def _columns(data: Dataset, name: str, numbers: Floats, members: list[Ints], weights: Floats) -> list[Columns]:

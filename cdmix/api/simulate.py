@@ -7,9 +7,9 @@ from typing import Any
 
 from cdmix.data.dataset import Dataset
 from cdmix.data.losses import with_losses
+from cdmix.io.assignments import assignments
 from cdmix.io.networks import load_network
 from cdmix.io.plain import check_plain_output, write_plain
-from cdmix.io.sheets import NUMBER
 from cdmix.networks.linear import LinearNetwork
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError
@@ -71,25 +71,8 @@ def simulate(
 
 
 def _parsed(text: str, states: States) -> dict[str, str | None]:
-    """Read `X=state,Z`. The network's own names and states may hold commas and equals signs."""
     settings: dict[str, str | None] = {}
-    pieces = text.split(",")
-    while pieces:
-        runs = ((count, _known(",".join(pieces[:count]).strip(), states)) for count in range(len(pieces), 0, -1))
-        name, equals, typed = pieces[0].strip().partition("=")
-        count, (name, state) = next(((n, run) for n, run in runs if run), (1, (name, typed if equals else None)))
+    for name, state in assignments(text, states):
         if settings.setdefault(name, state) != state:
             raise InputError(f"'{text}' sets '{name}' in two ways. Give each its own experiment.")
-        del pieces[:count]
     return settings
-
-
-def _known(text: str, states: States) -> tuple[str, str | None] | None:
-    if text in states:
-        return text, None
-    splits = ((text[:i], text[i + 1 :]) for i, mark in enumerate(text) if mark == "=")
-    return next(((name, state) for name, state in splits if name in states and _fits(state, states[name])), None)
-
-
-def _fits(state: str, states: Sequence[str]) -> bool:
-    return state in states if states else bool(NUMBER.fullmatch(state))

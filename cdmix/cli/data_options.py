@@ -1,36 +1,11 @@
-"""The arguments and options that data commands share."""
+"""The argument DATA, and the options for reading it."""
 
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import click
 
-Command = Callable[..., None]
-
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-ess_option = click.option(
-    "--ess",
-    type=float,
-    default=1.0,
-    show_default=True,
-    help="The equivalent sample size: how many cases the prior is worth.",
-)
-seed_option = click.option(
-    "--seed",
-    type=click.IntRange(min=0),
-    metavar="S",
-    default=0,
-    show_default=True,
-    help="The same seed gives the same result.",
-)
-gap_range_option = click.option(
-    "--gap-range", is_flag=True, help="Add the range of answers that the outcome's gaps allow, whatever they depend on."
-)
-jobs_option = click.option(
-    "--jobs", type=click.IntRange(min=1), metavar="N", help="How many cores to use.  [default: all]"
-)
+from cdmix.cli.options import Command, together
 
 _DATA_OPTIONS: dict[str, dict[str, Any]] = {
     "manipulated": {
@@ -97,10 +72,8 @@ def with_source(command: Command) -> Command:
         given = {name: params.pop(name) for name in _DATA_OPTIONS}
         command(paths, {name: value for name, value in given.items() if value not in (None, ())}, **params)
 
-    decorated: Command = gathered
-    for name, settings in reversed(_DATA_OPTIONS.items()):
-        decorated = click.option(f"--{name.replace('_', '-')}", **settings)(decorated)
-    return click.argument("paths", metavar="DATA...", nargs=-1, required=True)(decorated)
+    options = (click.option(f"--{name.replace('_', '-')}", **settings) for name, settings in _DATA_OPTIONS.items())
+    return together(click.argument("paths", metavar="DATA...", nargs=-1, required=True), *options)(gathered)
 
 
 def with_data(command: Command) -> Command:

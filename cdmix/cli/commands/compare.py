@@ -2,8 +2,7 @@
 
 import click
 
-from cdmix.cli.data_options import json_option
-from cdmix.cli.graph_options import knowledge_option
+from cdmix.cli.options import json_option, knowledge_option
 from cdmix.cli.output import show
 
 

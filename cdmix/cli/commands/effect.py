@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from cdmix.cli.data_options import DataCommand, gap_range_option, jobs_option, json_option, seed_option, with_source
-from cdmix.cli.graph_options import knowledge_option
+from cdmix.cli.data_options import DataCommand, with_source
+from cdmix.cli.options import interval_options, knowledge_option, output_option, running_options
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 
@@ -18,12 +18,9 @@ from cdmix.cli.terminal import progress_bar
 @click.option("--adjust", metavar="A,B", help="Covariates from before X, which hold all its common causes with Y.")
 @knowledge_option
 @click.option("--graph", metavar="GRAPH", help="Take what to adjust for from this DAG or class.")
-@click.option("--level", type=float, default=0.95, show_default=True, help="The intervals' probability.")
-@gap_range_option
-@click.option("-o", "--out", "output", metavar="FILE", help="Write a forest plot (.png, .svg, .pdf), or .json.")
-@seed_option
-@jobs_option
-@json_option
+@interval_options
+@output_option(help="Write a forest plot (.png, .svg, .pdf), or .json.")
+@running_options
 @with_source
 def effect(paths: tuple[str, ...], options: dict[str, Any], output: str | None, as_json: bool, **settings: Any) -> None:
     """Estimate how much setting X changes Y, with an interval.

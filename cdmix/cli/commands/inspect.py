@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from cdmix.cli.data_options import DataCommand, json_option, with_source
+from cdmix.cli.data_options import DataCommand, with_source
+from cdmix.cli.options import json_option
 from cdmix.cli.output import show
 from cdmix.runtime.errors import InputError
 

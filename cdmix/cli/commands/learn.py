@@ -6,14 +6,8 @@ import click
 
 import cdmix
 from cdmix.api.learn_methods import METHODS
-from cdmix.cli.data_options import DataCommand, jobs_option, json_option, seed_option, with_data
-from cdmix.cli.graph_options import (
-    graph_output_option,
-    knowledge_option,
-    max_parents_option,
-    model_option,
-    structure_prior_option,
-)
+from cdmix.cli.data_options import DataCommand, with_data
+from cdmix.cli.options import graph_prior_options, independence_options, method_option, output_option, running_options
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 
@@ -22,27 +16,15 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=DataCommand)
-@click.option(
-    "--method",
-    type=click.Choice(list(METHODS), case_sensitive=False),
-    default="auto",
-    metavar="METHOD",
-    help="One of those above.  [default: auto]",
-)
+@method_option(METHODS, "One of those above.", metavar="METHOD")
 @click.option("--dag", is_flag=True, help="Give one DAG, by choosing a direction for each -- edge.")
-@graph_output_option
-@json_option
-@model_option
-@structure_prior_option
-@knowledge_option
-@max_parents_option
+@output_option(help="Write the graph: .json, .csv, .dot, .graphml, .dagitty, .svg, .png, or .bif for a DAG.")
+@graph_prior_options
 @click.option("--ess", type=float, help="The equivalent sample size of a score's prior.  [default: 1]")
-@click.option("--alpha", type=float, help="The level of the independence tests.  [default: 0.01]")
-@click.option("--max-conditioning", type=int, metavar="K", help="The most variables that a test may condition on.")
+@independence_options
 @click.option("--restarts", type=int, metavar="N", help="Further climbs, for hc, tabu and mmhc.  [default: 0]")
 @click.option("--effort", type=float, help="Make auto search this many times longer.  [default: 1]")
-@seed_option
-@jobs_option
+@running_options
 @with_data
 def learn(data: "Dataset", output: str | None, as_json: bool, **settings: Any) -> None:
     """Learn a causal graph from observed and experimental cases.

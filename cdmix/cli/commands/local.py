@@ -4,8 +4,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cdmix.cli.data_options import DataCommand, jobs_option, json_option, seed_option, with_data
-from cdmix.cli.graph_options import knowledge_option, model_option
+from cdmix.cli.data_options import DataCommand, with_data
+from cdmix.cli.options import (
+    independence_options,
+    knowledge_option,
+    method_option,
+    model_option,
+    output_option,
+    running_options,
+)
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 from cdmix.constraint.local.variants import LOCAL_METHODS
@@ -16,21 +23,12 @@ if TYPE_CHECKING:
 
 @click.command(cls=DataCommand)
 @click.option("--target", required=True, metavar="T", help="The variable whose neighbourhood is sought.")
-@click.option(
-    "--method",
-    type=click.Choice(list(LOCAL_METHODS), case_sensitive=False),
-    default="mmpc",
-    metavar="METHOD",
-    help="One of those above.  [default: mmpc]",
-)
-@click.option("-o", "--out", "output", metavar="FILE", help="Write it as a graph, in a format that `learn` writes.")
-@json_option
+@method_option(LOCAL_METHODS, "One of those above.", metavar="METHOD")
+@output_option(help="Write it as a graph, in a format that `learn` writes.")
 @knowledge_option
 @model_option
-@click.option("--alpha", type=float, default=0.01, show_default=True, help="The level of the independence tests.")
-@click.option("--max-conditioning", type=int, metavar="K", help="The most variables that a test may condition on.")
-@seed_option
-@jobs_option
+@independence_options
+@running_options
 @with_data
 def local(data: "Dataset", output: str | None, as_json: bool, **settings: Any) -> None:
     """Find one variable's direct causes and effects, or its Markov blanket.

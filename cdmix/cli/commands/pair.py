@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from cdmix.cli.data_options import DataCommand, ess_option, json_option, seed_option, with_source
-from cdmix.cli.graph_options import model_option
+from cdmix.cli.data_options import DataCommand, with_source
+from cdmix.cli.options import ess_option, json_option, model_option, seed_option, structure_prior_choice
 from cdmix.cli.output import show
 
 
@@ -20,9 +20,7 @@ from cdmix.cli.output import show
     help="3 is the paper's set, which assumes no hidden common cause.",
 )
 @model_option
-@click.option(
-    "--structure-prior",
-    type=click.Choice(["sparse", "uniform"]),
+@structure_prior_choice(
     help="`sparse` gives `unrelated` half the prior probability.  [default: sparse, or uniform in the paper's model]",
 )
 @ess_option

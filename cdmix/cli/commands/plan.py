@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cdmix.api.learn_methods import PLAN_METHODS
-from cdmix.cli.data_options import DataCommand, ess_option, jobs_option, json_option, seed_option, with_data
-from cdmix.cli.graph_options import knowledge_option, max_parents_option, model_option, structure_prior_option
+from cdmix.cli.data_options import DataCommand, with_data
+from cdmix.cli.options import ess_option, graph_prior_options, method_option, running_options
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 
@@ -20,22 +20,13 @@ if TYPE_CHECKING:
 @click.option("--experiments", type=int, metavar="K", help="Pick K that add most to each other.")
 @click.option("-x", metavar="X", help="With -y: seek information only about whether one causes the other.")
 @click.option("-y", metavar="Y", help="The relation's other variable.")
-@click.option(
-    "--method",
-    type=click.Choice(PLAN_METHODS),
-    default="auto",
-    show_default=True,
-    help="`class` doubts only the directions that `learn` leaves open. `auto` uses it on over 100 variables.",
+@method_option(
+    PLAN_METHODS, "`class` doubts only the directions that `learn` leaves open. `auto` uses it on over 100 variables."
 )
 @click.option("--quick", is_flag=True, help="Give rougher gains, and not what each experiment settles.")
-@knowledge_option
-@max_parents_option
-@model_option
-@structure_prior_option
+@graph_prior_options
 @ess_option
-@seed_option
-@jobs_option
-@json_option
+@running_options
 @with_data
 def plan(data: "Dataset", as_json: bool, **settings: Any) -> None:
     """Choose the next experiment, by the information that it is expected to give.

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cdmix.api.learn_methods import POSTERIOR_METHODS
-from cdmix.cli.data_options import DataCommand, jobs_option, json_option, seed_option, with_data
-from cdmix.cli.graph_options import knowledge_option, max_parents_option, model_option, structure_prior_option
+from cdmix.cli.data_options import DataCommand, with_data
+from cdmix.cli.options import graph_prior_options, method_option, output_option, running_options
 from cdmix.cli.output import show
 from cdmix.cli.terminal import progress_bar
 
@@ -22,13 +22,7 @@ def _numbers(context: click.Context, option: click.Parameter, text: str) -> list
 
 
 @click.command(cls=DataCommand)
-@click.option(
-    "--method",
-    type=click.Choice(POSTERIOR_METHODS),
-    default="auto",
-    show_default=True,
-    help="`auto` is exact up to 20 variables, unless that would take many minutes.",
-)
+@method_option(POSTERIOR_METHODS, "`auto` is exact up to 20 variables, unless that would take many minutes.")
 @click.option(
     "--ess",
     default="1",
@@ -37,21 +31,12 @@ def _numbers(context: click.Context, option: click.Parameter, text: str) -> list
     callback=_numbers,
     help="The prior's equivalent sample size. Give several to see which conclusions depend on it.",
 )
-@max_parents_option
-@model_option
-@structure_prior_option
-@knowledge_option
-@click.option(
-    "-o",
-    "--out",
-    "output",
-    metavar="FILE",
+@graph_prior_options
+@output_option(
     help="Write every probability (.json, .csv), a heat map of the arcs (.png, .svg, .pdf) or the consensus (.dot).",
 )
 @click.option("--consensus", is_flag=True, help="Make -o write the graph of the edges that are more probable than not.")
-@seed_option
-@jobs_option
-@json_option
+@running_options
 @with_data
 def posterior(data: "Dataset", output: str | None, consensus: bool, as_json: bool, **settings: Any) -> None:
     """Give the probability of each arc and each causal path, averaged over all networks.

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cdmix.cli.data_options import DataCommand, ess_option, json_option, with_data
-from cdmix.cli.graph_options import structure_prior_option
+from cdmix.cli.data_options import DataCommand, with_data
+from cdmix.cli.options import ess_option, json_option, model_choice, structure_prior_option
 from cdmix.cli.output import show
 
 if TYPE_CHECKING:
@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 
 @click.command(cls=DataCommand)
 @click.option("--graph", required=True, metavar="GRAPH", help="A graph file, such as a from,to CSV, or a network.")
-@click.option(
-    "--model",
-    type=click.Choice(["default", "paper"], case_sensitive=False),
+@model_choice(
     help="`paper` gives BDeu, and `default` what `learn` maximises.  [default: paper, for complete discrete cases]",
 )
 @structure_prior_option

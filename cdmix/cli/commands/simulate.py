@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from cdmix.cli.options import seed_option
 from cdmix.runtime.errors import InputError
 
 
@@ -31,7 +32,7 @@ from cdmix.runtime.errors import InputError
 @click.option(
     "--select", multiple=True, metavar="Y=STATE:P", help="Keep such cases with this chance. Y>2.5:P for a number."
 )
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The random seed.")
+@seed_option
 @click.option("-o", "--out", metavar="FILE", help="A .csv or .tsv file, or either with .gz. [default: standard output]")
 def simulate(network: str, manipulate: tuple[str, ...], out: str | None, **settings: Any) -> None:
     """Draw observed and experimental cases from a network.

@@ -3,16 +3,12 @@
 import click
 
 import cdmix
+from cdmix.cli.options import choice_option
 
 
 @click.command()
 @click.argument("folder", metavar="DIR")
-@click.option(
-    "--format",
-    type=click.Choice(["text", "markdown", "latex", "csv"], case_sensitive=False),
-    default="text",
-    show_default=True,
-)
+@choice_option("--format", ["text", "markdown", "latex", "csv"], default="text", show_default=True)
 def tables(folder: str, format: str) -> None:
     """Print a study's tables.
 

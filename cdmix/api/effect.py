@@ -18,7 +18,7 @@ from cdmix.effects.estimation.evidence import estimate_effect
 from cdmix.graphs.alignment import over_data
 from cdmix.graphs.sample import GraphSample
 from cdmix.io.data import Source, read
-from cdmix.io.destination import check_destination, writing
+from cdmix.io.destination import check_destination, write_file
 from cdmix.io.graphs import GraphSource, read_graph, source_name
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.errors import InputError, within
@@ -36,9 +36,7 @@ class Effect(result.Effect):
             return write_figures(path, suffix, self.to_json())
         from cdmix.render.forest_plot import forest_plot
 
-        image = forest_plot(self, suffix[1:])
-        with writing(Path(path)) as file:
-            file.write(image)
+        write_file(path, forest_plot(self, suffix[1:]))
 
 
 def check_file(path: str | os.PathLike[str]) -> str:

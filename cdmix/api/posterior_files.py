@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cdmix.data.dataset import Dataset
-from cdmix.io.destination import check_destination, writing
+from cdmix.io.destination import check_destination, write_file
 from cdmix.io.graphs import GRAPH_FILES, check_output
 from cdmix.io.graphs import GRAPH_ONLY as GRAPH_ONLY
 from cdmix.io.sheets import as_text, csv_text
@@ -26,8 +26,7 @@ def check_file(path: str | os.PathLike[str], consensus: bool) -> str:
 
 def write_figures(path: str | os.PathLike[str], suffix: str, result: dict[str, Any]) -> None:
     """`result` is a posterior's JSON."""
-    with writing(Path(path), "graph") as file:
-        file.write((_table(result) if suffix == ".csv" else json_text(result) + "\n").encode())
+    write_file(path, _table(result) if suffix == ".csv" else json_text(result) + "\n", "graph")
 
 
 def write_heat_map(
@@ -37,8 +36,7 @@ def write_heat_map(
 
     manipulated = {name for names in data.targets for name in names}
     image = heat_map(arcs, data.variables, suffix[1:], manipulated=manipulated, doubtful=doubtful, caption=caption)
-    with writing(Path(path), "graph") as file:
-        file.write(image)
+    write_file(path, image, "graph")
 
 
 def _table(result: dict[str, Any]) -> str:

@@ -17,6 +17,7 @@ from cdmix.graphs import drawing
 from cdmix.graphs.consensus import TIE, consensus_edges
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Knowledge
+from cdmix.graphs.ranking import as_ranking
 from cdmix.graphs.sample import GraphSample, Probabilities
 from cdmix.io.graphs import write_graph
 from cdmix.render.posterior_text import indirect_causes, probable_arcs
@@ -262,11 +263,7 @@ class Posterior(Result):
         return pd.DataFrame(values, pd.Index(names, name="from"), pd.Index(names, name="to"), copy=True)
 
     def _nested(self, values: Floats) -> dict[str, dict[str, float]]:
-        names = self.data.variables
-        return {
-            source: {target: value for target, value in zip(names, row, strict=True) if target != source}
-            for source, row in zip(names, values.round(_DECIMALS).tolist(), strict=True)
-        }
+        return as_ranking(self.data.variables, values.round(_DECIMALS))
 
     def _pairs(self, marked: Mask) -> list[list[str]]:
         return [[self.data.variables[a], self.data.variables[b]] for a, b in np.argwhere(marked)]

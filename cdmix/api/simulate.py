@@ -1,20 +1,19 @@
 """Simulating a mixture of observed and experimental cases."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from cdmix.data.dataset import Dataset
 from cdmix.data.losses import with_losses
-from cdmix.io.assignments import assignments
+from cdmix.io.assignments import Assignments
 from cdmix.io.networks import load_network
 from cdmix.io.plain import check_plain_output, write_plain
 from cdmix.networks.linear import LinearNetwork
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError
-
-States = Mapping[str, Sequence[str]]  # A continuous variable has none.
+from cdmix.runtime.names import one_or_more
 
 
 def simulate(
@@ -60,9 +59,9 @@ def simulate(
         check_plain_output(Path(out))
     if not isinstance(network, Network | LinearNetwork):
         network = load_network(network)
-    states = network.states if isinstance(network, Network) else dict.fromkeys(network.variables, ())
-    groups = [(_parsed(what, states) if isinstance(what, str) else what, size) for what, size in experiments]
-    hidden = [name for names in ([hide] if isinstance(hide, str) else hide) for name in _parsed(names, states)]
+    reader = Assignments(network.states if isinstance(network, Network) else dict.fromkeys(network.variables, ()))
+    groups = [(_parsed(what, reader) if isinstance(what, str) else what, size) for what, size in experiments]
+    hidden = [name for names in one_or_more(hide) for name in _parsed(names, reader)]
     data = network.draw([((), observe), *groups], hidden, seed)
     data = with_losses(data, gaps, gap_kind, select, seed)
     if out is not None:
@@ -70,9 +69,9 @@ def simulate(
     return data
 
 
-def _parsed(text: str, states: States) -> dict[str, str | None]:
+def _parsed(text: str, reader: Assignments) -> dict[str, str | None]:
     settings: dict[str, str | None] = {}
-    for name, state in assignments(text, states):
+    for name, state in reader.read(text):
         if settings.setdefault(name, state) != state:
             raise InputError(f"'{text}' sets '{name}' in two ways. Give each its own experiment.")
     return settings

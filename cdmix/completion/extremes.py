@@ -21,6 +21,6 @@ def extreme_fillings(data: Dataset, outcome: str, state: str | None, favoured: M
 
     def filled(raised: Mask) -> Dataset:
         values = np.where(data.gaps.get(outcome, False), np.where(raised, high, low), column)
-        return data.changed(codes={name: data.recorded(name) for name in data.variables} | {outcome: values}, gaps=rest)
+        return data.changed(codes={outcome: values}, gaps=rest)
 
     return filled(~favoured), filled(favoured)

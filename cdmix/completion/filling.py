@@ -42,7 +42,7 @@ class Filling:
 
     def completed(self, arc_costs: ArcCosts | None = None) -> Dataset:
         """The cases as they are now filled, taken for a random sample."""
-        cells = {name: self.data.recorded(name) for name in self.data.variables}
+        cells = {name: self.data.recorded(name) for name in self.data.gaps}
         for i, rows in self.gaps.items():
             name = self.data.variables[i]
             cells[name] = self.columns[i] if self.sizes[i] else np.where(rows, self._in_file_units(i), cells[name])
@@ -78,7 +78,7 @@ def _with_a_row_for_each_gap(data: Dataset) -> Dataset:
         data = data.take(~is_blank)  # To fill those would add nothing but noise.
     if data.weights is None or not data.gaps:
         return data
-    has_gap = np.any(list(data.gaps.values()), axis=0)
+    has_gap = data.rows_with_gaps
     copies = np.where(has_gap, data.weights, data.weights > 0)
     if copies.sum(dtype=float) * len(data.variables) > _MOST_CELLS:
         raise InputError(f"{data.weights[has_gap].sum():,} cases with gaps are too many to fill. Give `gaps='drop'`.")

@@ -17,7 +17,7 @@ def measured_class(dag: Graph, targets: Sequence[Collection[str]], constraints: 
     """
     if not data.gaps:
         return equivalence_class(dag, targets, constraints)
-    joined = {frozenset(edge[:2]) for edge in dag.edges}
+    joined = {edge.pair for edge in dag.edges}
     blind = {target for target, name in unwatched(data) if frozenset((target, name)) in joined}
     targets = [[name for name in names if name not in blind] for names in targets]
     found = equivalence_class(dag, targets, constraints)

@@ -12,6 +12,7 @@ from numpy.random import Generator
 
 from cdmix.data.dataset import MOST_CASES, Dataset
 from cdmix.data.selection import ArcCosts, Selection
+from cdmix.graphs.traversal import parent_matrix
 from cdmix.runtime.arrays import Floats, Mask
 
 _RAKINGS = 50
@@ -77,9 +78,8 @@ def arc_costs(data: Dataset, effects: Floats, dag: list[list[int]]) -> ArcCosts:
     Selection can add edges to the sample's own graph, `dag`, but it hardly removes any.
     """
     charge = np.outer(data.freedom, data.freedom) / 2 * math.log(data.cases + 1) + math.log(len(data.variables))
-    unseen = np.full_like(effects, _UNSEEN)
-    for child, parents in enumerate(dag):
-        unseen[child, parents] = unseen[parents, child] = 1
+    seen = parent_matrix(dag)
+    unseen = np.where(seen | seen.T, 1, _UNSEEN)
     return ArcCosts(data.variables, np.maximum(effects - 1, 0) * charge * unseen)
 
 

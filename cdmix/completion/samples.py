@@ -92,8 +92,7 @@ def with_arms_filled(data: Dataset, x: str, y: str, known: Knowledge, seed: int)
         return data
     rng = np.random.default_rng([seed, _STREAM])
     data, (sample,) = _filled(data, filling_settings(data, known, seed), (x, y), 1, rng)
-    codes = {name: data.recorded(name) for name in data.variables} | {x: sample.column(x)}
-    return data.changed(codes=codes, gaps={**data.gaps, x: data.gaps[x] & ~data.gaps[y]})
+    return data.changed(codes={x: sample.column(x)}, gaps={**data.gaps, x: data.gaps[x] & ~data.gaps[y]})
 
 
 def filling_settings(data: Dataset, known: Knowledge, seed: int) -> Settings:
@@ -124,8 +123,8 @@ def with_associates(data: Dataset, names: Collection[str]) -> Dataset:
 def sample_count(data: Dataset, wanted: int) -> int:
     if data.selection or not data.gaps:
         return 1 if data.complete else wanted
-    lost = np.bincount(data.regime, np.any(list(data.gaps.values()), axis=0) * data.row_cases)
-    are_few = (lost <= _FEW_GAPS * np.array(list(data.regime_cases.values()))).all()
+    lost = np.bincount(data.regime, data.rows_with_gaps * data.row_cases)
+    are_few = (lost <= _FEW_GAPS * data.regime_sizes).all()
     return min(wanted, _FOR_FEW_GAPS) if are_few else wanted
 
 

@@ -13,7 +13,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.gaps import never_together
 from cdmix.data.selection import ArcCosts
 from cdmix.graphs.settings import Settings
-from cdmix.graphs.traversal import reachable
+from cdmix.graphs.traversal import parent_matrix, reachable
 from cdmix.runtime.arrays import Floats, Mask
 from cdmix.runtime.progress import no_progress
 from cdmix.scores.design import designed, with_trials_apart
@@ -85,10 +85,8 @@ class Structure:
 
     def _filled_by(self) -> Mask:
         """The pairs that the last graph joined. The first guess may have drawn on any."""
-        joined = np.full(self._echo.shape, self.dag is None)
-        for child, parents in enumerate(self.dag or ()):
-            joined[child, parents] = joined[parents, child] = True
-        return joined
+        arcs = np.ones(self._echo.shape, dtype=bool) if self.dag is None else parent_matrix(self.dag)
+        return arcs | arcs.T
 
     def _climbed(self, score: LocalScore, settings: Settings) -> Parents:
         """The better of two climbs: from the score's own start, and from the last graph."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+from cdmix.graphs.differences import by_pair
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.traversal import reachable
 
@@ -20,21 +21,17 @@ def majority_graph(graphs: Sequence[Graph], max_parents: int | None) -> tuple[Gr
     """The most typical graph, less the edges that most lack and with those that most have. And that graph's place."""
     if len(graphs) == 1:
         return graphs[0], 0
-    place = most_typical([[*graph.edges, *map(_pair, graph.edges)] for graph in graphs])
+    place = most_typical([[*graph.edges, *by_pair(graph)] for graph in graphs])
     typical = replace(graphs[place], log_score=None)  # It was the score of filled values.
     if typical.kind == "cyclic":  # Its equations stand or fall together.
         return _with_mean_equations(typical, graphs), place
-    votes = Counter(pair for graph in graphs for pair in set(map(_pair, graph.edges)))
-    edges = [edge for edge in typical.edges if 2 * votes[_pair(edge)] > len(graphs)]
-    joined = set(map(_pair, edges))
+    votes = Counter(pair for graph in graphs for pair in by_pair(graph))
+    edges = [edge for edge in typical.edges if 2 * votes[edge.pair] > len(graphs)]
+    joined = {edge.pair for edge in edges}
     for edge, _ in Counter(edge for graph in graphs for edge in graph.edges).most_common():
-        if (
-            2 * votes[_pair(edge)] > len(graphs)
-            and _pair(edge) not in joined
-            and _fits(typical, edges, edge, max_parents)
-        ):
+        if 2 * votes[edge.pair] > len(graphs) and edge.pair not in joined and _fits(typical, edges, edge, max_parents):
             edges.append(edge)
-            joined.add(_pair(edge))
+            joined.add(edge.pair)
     return replace(typical, edges=tuple(sorted(edges))), place
 
 
@@ -53,10 +50,6 @@ def _with_mean_equations(typical: Graph, graphs: Sequence[Graph]) -> Graph:
     }
     weights = {arc: fmean(graph.weights[arc] for graph in agreeing[arc[1]]) for arc in typical.weights}
     return replace(typical, weights=weights, details=typical.details | details)
-
-
-def _pair(edge: Edge) -> frozenset[str]:
-    return frozenset(edge[:2])
 
 
 def _fits(graph: Graph, edges: list[Edge], edge: Edge, max_parents: int | None) -> bool:

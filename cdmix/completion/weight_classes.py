@@ -24,8 +24,8 @@ def with_classes(data: Dataset, constraints: Constraints) -> tuple[Dataset, Cons
     used, classes = np.unique(
         (_CLASSES * middles).astype(int) if len(distinct) > _CLASSES else middles, return_inverse=True
     )
-    states = {name: data.states.get(name) for name in data.columns} | {CLASS: tuple(map(str, range(len(used))))}
-    codes = {name: data.recorded(name) for name in data.columns} | {CLASS: classes[place]}
+    states = data.kinds | {CLASS: tuple(map(str, range(len(used))))}
+    codes = {CLASS: classes[place]}
     return data.changed(states=states, codes=codes), replace(constraints, tier=np.append(constraints.tier, NO_TIER))
 
 

@@ -11,6 +11,7 @@ from cdmix.constraint.separation import Separations
 from cdmix.constraint.shifts import find_shifts
 from cdmix.constraint.skeleton import Skeleton, find_skeleton
 from cdmix.data.dataset import Dataset
+from cdmix.data.regime import target_sets
 from cdmix.graphs.equivalence import untested_notes
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Constraints
@@ -36,7 +37,7 @@ def pc(test: IndependenceTest, settings: Settings) -> Graph:
     orientation = orient(Separations(skeleton), skeleton.edges(), skeleton.unshielded_triples(), known)
     edges = [(names[a], names[b], "->") for a, b in orientation.graph.arcs()]
     edges += [(names[a], names[b], "--") for a, b in orientation.graph.undirected()]
-    targets = tuple(sorted({tuple(sorted(regime.intersection(names))) for regime in test.regimes})) or ((),)
+    targets = target_sets(regime.intersection(names) for regime in test.regimes) or ((),)
     conflicts = _conflicts(orientation, names)
     notes = [*untested_notes(targets), *skeleton.notes(), *_conflict_notes(conflicts), *_parent_notes(edges, known)]
     details = {

@@ -31,7 +31,7 @@ def _without_copies(data: Dataset, settings: Settings, target: int | None) -> In
         # Where all complied, the treatment is as good as set.
         treated = [(names[kept], np.ones(data.rows, bool)) for copy, kept in copies.items() if copy in intents]
         regimes, regime = data.regimes_with(treated)
-        codes = {name: data.column(name) for name in names} | {names[copy]: np.zeros(data.rows, int) for copy in copies}
+        codes = {names[copy]: np.zeros(data.rows, int) for copy in copies}
         others = {intent: meant for intent, meant in data.intents.items() if data.index[intent] not in copies}
         data = data.changed(codes=codes, regimes=regimes, regime=regime, intents=others)
     test = independence_test(data, settings.model, settings.threads)
@@ -43,15 +43,13 @@ def copies_in(data: Dataset, settings: Settings, target: int | None = None) -> d
     """Each copy, and the variable that stands for it: the one that is asked about, or of which most is known."""
     if settings.model == "paper":
         return {}
-    if "copies" not in data.memo:
-        data.memo["copies"] = groups_of_copies(data)
     known = settings.constraints
 
     def priority(node: int) -> tuple[bool, ...]:
         named = known.tier[node] != NO_TIER or any(node in arc for arc in known.forbidden)
         return node not in known.intents, node == target, bool(data.set_in[node].any()), bool(named)
 
-    chosen = ((group, max(group, key=priority)) for group in data.memo["copies"])
+    chosen = ((group, max(group, key=priority)) for group in data.remembered("copies", groups_of_copies))
     return {node: kept for group, kept in chosen for node in group if node != kept}
 
 

@@ -1,5 +1,8 @@
 """Read counts as they would be at the usual depth, for answers that are given in counts and not in their logs."""
 
+from functools import partial
+from typing import cast
+
 import numpy as np
 
 from cdmix.counting.depth import MOST_GAUGES, Depth
@@ -16,22 +19,21 @@ def at_equal_depth(data: Dataset, *about: str) -> Dataset:
     """Each count over its row's size factor. The same data if none of the variables asked `about` is a read count."""
     if not (depth := _depth(data)) or depth.names.isdisjoint(about):
         return data
-    if "at_equal_depth" not in data.memo:
-        sizes, codes = _size_factors(data, depth), {name: data.column(name) for name in data.columns}
-        for name in depth.names:  # A value that was set stays as it was recorded.
-            codes[name] = np.where(data.manipulated(name), codes[name], codes[name] / sizes).astype(np.float32)
-        data.memo["at_equal_depth"] = data.changed(codes=codes, depths=None)
-    scaled: Dataset = data.memo["at_equal_depth"]
-    return scaled
+    return data.remembered("at_equal_depth", partial(_scaled, depth))
+
+
+def _scaled(depth: Depth, data: Dataset) -> Dataset:
+    """A value that was set stays as it was recorded."""
+    sizes, counts = _size_factors(data, depth), {name: data.column(name) for name in depth.names}
+    codes = {name: np.where(data.manipulated(name), n, n / sizes).astype(np.float32) for name, n in counts.items()}
+    return data.changed(codes=codes, depths=None)
 
 
 def _depth(data: Dataset) -> Depth | None:
     """The working scale's, without the cost of choosing its other transforms."""
-    if "depth" not in data.memo:
-        scale = data.memo.get("working_scale")
-        data.memo["depth"] = scale.depth if scale else Depth.of(data) if data.continuous else None
-    depth: Depth | None = data.memo["depth"]
-    return depth
+    if scale := data.memo.get("working_scale"):
+        return cast(Depth | None, scale.depth)
+    return data.remembered("depth", Depth.of) if data.continuous else None
 
 
 def _size_factors(data: Dataset, depth: Depth) -> Floats:

@@ -33,7 +33,7 @@ class Moments(NamedTuple):
     @classmethod
     def of(cls, data: Dataset, columns: Iterable[Floats], count: int) -> Self:
         """Of `count` columns, each with a number for every row of the data."""
-        all_cases = np.array(list(data.regime_cases.values()), float)
+        all_cases = data.regime_sizes.astype(float)
         regime = np.array(sorted(np.flatnonzero(all_cases), key=lambda i: data.regimes[i].batch), np.int64)
         cases, batch = all_cases[regime], np.unique([data.regimes[i].batch for i in regime], return_inverse=True)[1]
         place = np.zeros(len(all_cases), np.int64)

@@ -47,10 +47,7 @@ class WorkingScale:
 
 def working_scale(data: Dataset) -> WorkingScale:
     """It is chosen once for each data set."""
-    if "working_scale" not in data.memo:
-        data.memo["working_scale"] = _chosen(data)
-    scale: WorkingScale = data.memo["working_scale"]
-    return scale
+    return data.remembered("working_scale", _chosen)
 
 
 def _chosen(data: Dataset) -> WorkingScale:

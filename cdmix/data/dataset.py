@@ -1,14 +1,14 @@
 """Cases, with what was manipulated in each."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cdmix.data.columns import States, frozen, gap_masks, measurements, not_complete, not_discrete, packed_codes
-from cdmix.data.regime import Regime
+from cdmix.data.regime import Regime, target_sets
 from cdmix.data.selection import WEIGHT_COLUMN, ArcCosts, Selection
 from cdmix.runtime.arrays import Ints, Mask
 from cdmix.runtime.errors import InputError
@@ -112,6 +112,15 @@ class Dataset:
         """Whether these are a random sample with no gaps, which any method can take as it is."""
         return not (self.gaps or self.selection)
 
+    @property
+    def kinds(self) -> dict[str, tuple[str, ...] | None]:
+        """Each of the `columns` with its states, or with None if it is continuous."""
+        return {name: self.states.get(name) for name in self.columns}
+
+    @property
+    def rows_with_gaps(self) -> Mask:
+        return np.asarray(np.any(list(self.gaps.values()), axis=0)) if self.gaps else np.zeros(self.rows, dtype=bool)
+
     @cached_property
     def sizes(self) -> Ints:
         self.require_discrete()
@@ -128,8 +137,12 @@ class Dataset:
     @cached_property
     def regime_cases(self) -> dict[Regime, int]:
         """The number of cases in each regime."""
-        counts = np.bincount(self.regime, self.weights, len(self.regimes)).astype(np.int64)
-        return dict(zip(self.regimes, counts.tolist(), strict=True))
+        return dict(zip(self.regimes, self.regime_sizes.tolist(), strict=True))
+
+    @cached_property
+    def regime_sizes(self) -> Ints:
+        """The same, by place in `regimes`."""
+        return frozen(np.bincount(self.regime, self.weights, len(self.regimes)).astype(np.int64))
 
     @cached_property
     def regime_batches(self) -> Ints:
@@ -150,8 +163,7 @@ class Dataset:
     @cached_property
     def targets(self) -> tuple[tuple[str, ...], ...]:
         """The distinct sets of these variables that some case manipulated. The empty set stands for observed cases."""
-        found = (regime.targets.intersection(self.index) for regime, cases in self.regime_cases.items() if cases)
-        return tuple(sorted({tuple(sorted(regime)) for regime in found}))
+        return target_sets(regime.targets.intersection(self.index) for regime, n in self.regime_cases.items() if n)
 
     @cached_property
     def set_in(self) -> Mask:
@@ -174,6 +186,12 @@ class Dataset:
             return frozen(np.ptp(self._codes[:, rows], axis=1) > 0)
         columns = (self.recorded(name)[self.measured(name) if name in self.gaps else rows] for name in self.variables)
         return frozen(np.array([len(column) > 0 and column.min() < column.max() for column in columns], dtype=bool))
+
+    def remembered[Work](self, name: str, find: Callable[[Dataset], Work]) -> Work:
+        """`find(self)`, which is kept in the `memo`."""
+        if name not in self.memo:
+            self.memo[name] = find(self)
+        return cast(Work, self.memo[name])
 
     def column(self, name: str) -> NDArray[Any]:
         """A discrete variable's codes, or a continuous one's values."""
@@ -241,10 +259,9 @@ class Dataset:
         return self.changed(states=kept, regimes=regimes, regime=regime, intents=intents)
 
     def changed(self, **parts: Any) -> Dataset:
-        """A copy in which some of the constructor's arguments are replaced."""
+        """A copy in which some of the constructor's arguments are replaced. `codes` needs only the new columns."""
         own: dict[str, Any] = {
-            "states": {name: self.states.get(name) for name in self.columns},
-            "codes": self._columns,
+            "states": self.kinds,
             "regimes": self.regimes,
             "regime": self.regime,
             "weights": self.weights,
@@ -255,7 +272,7 @@ class Dataset:
             "arc_costs": self.arc_costs,
             "depths": self.depths,
         }
-        return Dataset(**own | parts)
+        return Dataset(codes=self._columns | parts.pop("codes", {}), **own | parts)
 
     def take(self, rows: NDArray[Any]) -> Dataset:
         """These rows only, given by their numbers or as a mask."""

@@ -7,9 +7,9 @@ from numbers import Real
 import numpy as np
 
 from cdmix.data.dataset import Dataset
-from cdmix.runtime.arrays import Floats, Mask
+from cdmix.runtime.arrays import Floats, Mask, doubled_ranks
 from cdmix.runtime.errors import InputError
-from cdmix.runtime.names import find_name
+from cdmix.runtime.names import find_name, one_or_more, state_code
 
 GAP_KINDS = ("mcar", "mar", "mnar")
 _SPREAD = 0.8  # The highest values lose up to 1.8 times the share, and the lowest down to 0.2 times.
@@ -29,7 +29,7 @@ def with_losses(
     if not (isinstance(gaps, Real) and 0 <= float(gaps) < 1):
         raise InputError(f"`gaps=` is {gaps}. Give the share of cells to leave blank, from 0 to under 1.")
     rng = np.random.default_rng([seed, _STREAM])
-    for rule in [select] if isinstance(select, str) else select:
+    for rule in one_or_more(select):
         rows, chance = _meant(data, rule)
         data = data.take(~rows | (rng.random(data.rows) < chance))
         if not data.rows:
@@ -50,8 +50,7 @@ def with_losses(
 
 def _centred_ranks(data: Dataset, name: str) -> Floats:
     """With a mean of 0, and reaching 1 or -1."""
-    column, ordered = data.column(name), np.sort(data.column(name))
-    ranks = ordered.searchsorted(column) + ordered.searchsorted(column, "right") - data.rows
+    ranks = doubled_ranks(data.column(name)) - data.rows
     return np.asarray(ranks / max(np.abs(ranks).max(), 1))
 
 
@@ -69,6 +68,5 @@ def _meant(data: Dataset, rule: str) -> tuple[Mask, float]:
         raise InputError(f"`select=` is '{rule}'. Use = for a discrete variable, and < or > for a continuous one.")
     column = data.column(name)
     if sign == "=":
-        states = data.states[name]
-        return column == states.index(find_name(value.strip(), states, f"a state of '{name}'")), chance
+        return column == state_code(name, data.states[name], value.strip()), chance
     return column > limit if sign == ">" else column < limit, chance

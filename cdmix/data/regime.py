@@ -1,6 +1,6 @@
 """A set of cases that were gathered alike."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple, Self
 
 # How the plain form writes the rest of a regime. The brackets keep these apart from any variable's name.
@@ -41,3 +41,8 @@ class Regime(NamedTuple):
     def sort_key(self) -> tuple[list[str], bool, str, str]:
         """Observed cases come first."""
         return sorted(self.targets), self.unknown, self.name, self.batch
+
+
+def target_sets(sets: Iterable[Iterable[str]]) -> tuple[tuple[str, ...], ...]:
+    """The one spelling of some sets of manipulated variables: each once, and sorted."""
+    return tuple(sorted({tuple(sorted(names)) for names in sets}))

@@ -19,8 +19,12 @@ class Transform(NamedTuple):
             return f"-log({self.origin:.4g} - x)" if self.side else "x"
         return f"log(x {'-+'[self.origin < 0]} {abs(self.origin):.4g})" if self.origin else "log(x)"
 
+    def covers(self, value: float) -> bool:
+        """A value at or past the origin has no logarithm."""
+        return not self.side or self.side * (value - self.origin) > 0
+
     def forward(self, values: ArrayLike) -> Floats:
-        """From the file's units to the working scale. A value at or past the origin has no logarithm."""
+        """From the file's units to the working scale."""
         values = np.asarray(values, dtype=np.float64)
         return self.side * np.log(self.side * (values - self.origin)) if self.side else values
 

@@ -117,7 +117,7 @@ def _scope(data: Dataset, question: Question) -> list[str]:
         least, most = data.values[name].min(), data.values[name].max()
         if not least <= float(states.pop(name)) <= most:
             notes.append(f"The cases have {name} from {least:.4g} to {most:.4g}, so the answer is an extrapolation.")
-    if not np.any(matching(data, states) if data.weights is None else data.weights[matching(data, states)]):
+    if not data.row_cases[matching(data, states)].any():
         together = ", ".join(f"{name}={state}" for name, state in states.items())
         notes.append(f"No case has {together}. The answer leans on the prior, under which nothing is impossible.")
     return notes

@@ -98,7 +98,7 @@ def _as_given(graph: Graph, data: Dataset, system: System) -> LinearNetwork:
 
 def _working(scale: WorkingScale, name: str, value: float) -> float:
     transform = scale.transforms.get(name, Transform())
-    if transform.side and transform.side * (value - transform.origin) <= 0:
+    if not transform.covers(value):
         raise InputError(f"'{name}' is modelled as {transform}, which has no value at {value:g}. Choose another.")
     return float(transform.forward(value))
 

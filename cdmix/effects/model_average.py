@@ -12,7 +12,7 @@ from cdmix.effects.mixed.simulation import simulated_average
 from cdmix.effects.prediction import Belief
 from cdmix.effects.question import Question
 from cdmix.graphs.knowledge import Knowledge
-from cdmix.graphs.sample import GraphSample, unpack
+from cdmix.graphs.sample import GraphSample, holds, unpack
 from cdmix.networks.inference.averaging import MANY_DRAWS, THOROUGH, Solver
 from cdmix.networks.inference.families import AdditiveFamilies, PaperFamilies
 from cdmix.networks.inference.models import Conditional, Models
@@ -72,7 +72,7 @@ def _with_weak_arcs(data: Dataset, dags: Dags, question: Question) -> GraphSampl
     size = len(data.variables)
     added = np.zeros((len(graphs), size), dtype=bool)
     for cause in map(data.index.__getitem__, question.do):
-        is_earlier = ~unpack(graphs.ancestors[:, cause], size)[:, target]
+        is_earlier = ~holds(graphs.ancestors[:, cause], target)
         added[:, cause] |= is_earlier
         if data.continuous:
             added |= unpack(graphs.parents[:, cause], size) & is_earlier[:, None]

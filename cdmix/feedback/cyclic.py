@@ -13,6 +13,7 @@ from cdmix.feedback.ranking import arc_scores
 from cdmix.feedback.rows import Rows, numbers
 from cdmix.feedback.search import Search
 from cdmix.graphs.graph import Graph
+from cdmix.graphs.ranking import as_ranking
 from cdmix.graphs.settings import Settings
 from cdmix.networks.linear import LinearNetwork
 from cdmix.runtime.errors import InputError
@@ -41,7 +42,7 @@ def learn_cyclic(data: Dataset, settings: Settings) -> Graph:
         if drift := search.drift():
             search = Search(Rows.of(data, scale, drift), settings.constraints)
             search.run(acyclic, no_progress)
-        names, scores = data.variables, arc_scores(search).round(3).tolist()
+        names, scores = data.variables, arc_scores(search).round(3)
         network = search.climb.system.network(names)
         unidentified = [(names[a], names[b]) for a, b in _unidentified(search)]
         notes = [*_notes(search, network, unidentified), *[_DRIFTED] * bool(drift), *scale.notes()]
@@ -50,10 +51,7 @@ def learn_cyclic(data: Dataset, settings: Settings) -> Graph:
         "unidentified": [{"from": a, "to": b} for a, b in unidentified],
         **network.equations(),
         "transforms": scale.described(),
-        "arcs": {
-            a: {b: score for b, score in zip(names, row, strict=True) if b != a}
-            for a, row in zip(names, scores, strict=True)
-        },
+        "arcs": as_ranking(names, scores),
     }
     settings.progress(1, 1)
     return replace(network.graph, kind="cyclic", targets=data.targets, notes=tuple(notes), details=details)
@@ -80,8 +78,8 @@ def _best_dag(data: Dataset, settings: Settings) -> list[list[int]]:
     from cdmix.search.measurements import linear_dag
 
     if data.discrete:
-        columns = {name: data.values[name] if name in data.values else numbers(data, name) for name in data.columns}
-        data = data.changed(states=dict.fromkeys(columns), codes=columns)
+        columns = {name: numbers(data, name) for name in data.discrete}
+        data = data.changed(states=dict.fromkeys(data.columns), codes=columns)
     score = GaussianScore(data, StructurePrior.named(settings.structure_prior, len(data.variables)))
     during = replace(settings, progress=stage(settings.progress, 0.5, 0.6))
     return linear_dag(score, during, Space.of(settings.constraints))

@@ -9,7 +9,7 @@ from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.projection import ancestral_relations, cyclic_ancestral_graph, maximal_ancestral_graph
 from cdmix.runtime.errors import InputError
-from cdmix.runtime.names import find_name, listed
+from cdmix.runtime.names import find_name, listed, one_or_more
 
 MOST_ANCESTRAL = 2000  # Variables. Every pair of them may be related.
 
@@ -60,9 +60,7 @@ def compare_graphs(
 def target_family(true: Graph, guess: Graph, targets: Iterable[str | Iterable[str]] | None) -> Targets | None:
     """The manipulations to compare under, or None if nothing records them."""
     if targets is not None:
-        listed_sets = [targets] if isinstance(targets, str) else targets
-        sets = [[names] if isinstance(names, str) else names for names in listed_sets]
-        known = dict.fromkeys(true.variables)
+        sets, known = map(one_or_more, one_or_more(targets)), dict.fromkeys(true.variables)
         return tuple(tuple(find_name(name, known, "a variable of the graphs") for name in names) for names in sets)
     is_recorded = guess.targets and not guess.edges_only
     if is_recorded and (guess.kind != "dag" or any(guess.targets)):
@@ -91,7 +89,7 @@ def _dags_or_classes(
         notes.append("Compared with the true class as it was given.")
     elif family is None and guess.kind == "cpdag":
         # Manipulations might explain any arrow that observation alone would not, so the true arc judges those.
-        true_arcs, arrows = by_pair(true), {frozenset(edge[:2]) for edge in guess.edges if edge.type == "->"}
+        true_arcs, arrows = by_pair(true), {edge.pair for edge in guess.edges if edge.type == "->"}
         edges = (true_arcs[pair] if pair in arrows else edge for pair, edge in by_pair(true_class).items())
         true_class = replace(true_class, edges=tuple(sorted(edges)))
         notes.append(

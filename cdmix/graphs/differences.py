@@ -58,8 +58,9 @@ class Comparison(Result):
 def differences(true: Graph, guess: Graph, notes: list[str]) -> Comparison:
     truths, guesses = by_pair(true), by_pair(guess)
     # Where either has arcs both ways, an edge is matched with the one that it equals, if there is one.
-    equal = {frozenset(edge[:2]): edge for edge in sorted(set(true.edges) & set(guess.edges))}
-    truths, guesses, both = truths | equal, guesses | equal, set(true.edges) & set(guess.edges)
+    both = set(true.edges) & set(guess.edges)
+    equal = {edge.pair: edge for edge in sorted(both)}
+    truths, guesses = truths | equal, guesses | equal
     shared = [(edge, truths[pair]) for pair, edge in guesses.items() if pair in truths]
     found, matched = (both.union(pair[side] for pair in shared) for side in (1, 0))
     missing = tuple(edge for edge in true.edges if edge not in found)
@@ -82,7 +83,7 @@ def differences(true: Graph, guess: Graph, notes: list[str]) -> Comparison:
 
 
 def by_pair(graph: Graph) -> dict[frozenset[str], Edge]:
-    return {frozenset(edge[:2]): edge for edge in graph.edges}
+    return {edge.pair: edge for edge in graph.edges}
 
 
 def _marks(edge: Edge) -> dict[str, str]:
@@ -94,7 +95,7 @@ def _agree(guess: Edge, true: Edge, circles_agree: bool) -> bool:
 
 
 def _arrowheads(graph: Graph) -> set[tuple[frozenset[str], str]]:
-    return {(frozenset(edge[:2]), end) for edge in graph.edges for end, mark in _marks(edge).items() if mark == ">"}
+    return {(edge.pair, end) for edge in graph.edges for end, mark in _marks(edge).items() if mark == ">"}
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from cdmix.data.regime import target_sets
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.meek import PartialGraph, apply_rules
@@ -16,7 +17,7 @@ def equivalence_class(dag: Graph, targets: Targets | None = None, constraints: C
     `targets` are the sets manipulated, by default the DAG's own. `constraints`, by index in `dag.variables`, rule out
     the members that break them. No manipulation orients an arc that the DAG's details list as `unsettled`.
     """
-    family = dag.targets if targets is None else tuple(sorted({tuple(sorted(names)) for names in targets}))
+    family = dag.targets if targets is None else target_sets(targets)
     names = dag.variables
     index = {name: i for i, name in enumerate(names)}
     arcs = [(index[source], index[target]) for source, target, _ in dag.edges]

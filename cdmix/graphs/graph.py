@@ -38,6 +38,11 @@ class Edge(NamedTuple):
     def __str__(self) -> str:
         return f"{self.source} {self.type} {self.target}"
 
+    @property
+    def pair(self) -> frozenset[str]:
+        """Its ends, in no order."""
+        return frozenset(self[:2])
+
     @classmethod
     def marked(cls, a: str, b: str, at_a: str, at_b: str) -> Edge:
         """The one spelling of the edge with these marks at its ends."""
@@ -90,7 +95,7 @@ class Graph(Result):
             edge = Edge.marked(given.source, given.target, *ENDS_OF_TYPE[given.type])
             if edge.source == edge.target:
                 raise InputError(f"the edge {edge} joins a variable to itself. Remove it.")
-            ends = edge[:2] if kind == "cyclic" and edge.type == "->" else frozenset(edge[:2])
+            ends = edge[:2] if kind == "cyclic" and edge.type == "->" else edge.pair
             if (other := spelled.setdefault(ends, edge)) != edge:
                 raise InputError(f"the edges {other} and {edge} join the same two variables. Keep one.")
         return cls(kind, tuple(sorted(set(variables).union(*spelled))), tuple(sorted(spelled.values())), **fields)
@@ -100,9 +105,7 @@ class Graph(Result):
 
     def _parts(self) -> Iterator[Part]:
         support = legend.support(self.details.get("findings", ()))
-        yield "\n".join(
-            line for edge in self.edges for line in (self._line(edge), *support.get(frozenset(edge[:2]), ()))
-        )
+        yield "\n".join(line for edge in self.edges for line in (self._line(edge), *support.get(edge.pair, ())))
         yield from (self._explanation(), grouped(self.notes))
 
     def _line(self, edge: Edge) -> str:

@@ -8,9 +8,12 @@ Arc = tuple[int, int]
 
 
 class PartialGraph:
-    """Edges start undirected; `neighbours` holds those that still are. A node with no edge takes no room."""
+    """The `edges` start undirected, but for the `arcs`. `neighbours` holds those that still are.
 
-    def __init__(self, edges: Iterable[Arc]) -> None:
+    A node with no edge takes no room.
+    """
+
+    def __init__(self, edges: Iterable[Arc], arcs: Iterable[Arc] = ()) -> None:
         self.adjacent: defaultdict[int, set[int]] = defaultdict(set)
         for a, b in edges:
             self.adjacent[a].add(b)
@@ -18,6 +21,8 @@ class PartialGraph:
         self.neighbours = defaultdict(set, {node: others.copy() for node, others in self.adjacent.items()})
         self.parents: defaultdict[int, set[int]] = defaultdict(set)
         self.children: defaultdict[int, set[int]] = defaultdict(set)
+        for arc in arcs:
+            self.orient(*arc)
 
     def orient(self, a: int, b: int) -> None:
         """Turn a -- b into a -> b."""
@@ -75,6 +80,13 @@ def apply_rules(
                         graph.orient(a, b)
                         waiting |= _affected(graph, a, b)
                         break
+
+
+def orient_away(graph: PartialGraph, root: int) -> None:
+    """Point each of the root's undirected edges away from it, unless the ones before it force otherwise."""
+    while graph.neighbours[root]:
+        graph.orient(root, other := min(graph.neighbours[root]))
+        apply_rules(graph, after=(root, other))
 
 
 def _is_forced(graph: PartialGraph, a: int, b: int) -> bool:

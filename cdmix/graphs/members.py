@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cdmix.graphs.graph import Edge, Graph, causal_order
-from cdmix.graphs.meek import Arc, PartialGraph, apply_rules
+from cdmix.graphs.meek import Arc, PartialGraph, apply_rules, orient_away
 from cdmix.graphs.traversal import reachable
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed
@@ -25,7 +25,7 @@ def one_member(graph: Graph, *, add_colliders: bool = False) -> Graph:
     partial = _partial_graph(graph)
     adjacent, neighbours, children = partial.adjacent, partial.neighbours, partial.children
     arcs: list[Arc] = []
-    waiting = list(range(1 - len(graph.variables), 1))  # Negated, so that the last name is the first sink to be tried.
+    waiting = list(reversed(range(len(graph.variables))))  # A heap, which gives the last name as the first sink to try.
 
     def gaps(sink: int) -> Iterator[int]:
         """For each edge that would be turned into the sink, the new colliders that it would be part of."""
@@ -33,7 +33,7 @@ def one_member(graph: Graph, *, add_colliders: bool = False) -> Graph:
 
     while len(arcs) < len(graph.edges):
         if waiting:
-            sink = -heapq.heappop(waiting)
+            sink = heapq.heappop_max(waiting)
             if children[sink] or any(gaps(sink)):
                 continue
         elif add_colliders and (sinks := [i for i in sorted(adjacent) if adjacent[i] and not children[i]]):
@@ -44,7 +44,7 @@ def one_member(graph: Graph, *, add_colliders: bool = False) -> Graph:
             arcs.append((node, sink))
             for links in adjacent, neighbours, children:
                 links[node].discard(sink)
-            heapq.heappush(waiting, -node)
+            heapq.heappush_max(waiting, node)
         adjacent[sink], neighbours[sink] = set(), set()
     if len(arcs) < len(graph.edges):
         causal_order(graph.parents())
@@ -130,13 +130,8 @@ class Members:
         if self._work > MOST_WORK:
             raise InputError("the class has too many connected undirected edges to count its DAGs. Give a DAG.")
         for root in range(piece.size):
-            partial = PartialGraph(edges)
-            for arc in piece.arcs:
-                partial.orient(*arc)
-            for other in sorted(partial.neighbours[root]):
-                if other in partial.neighbours[root]:
-                    partial.orient(root, other)
-                    apply_rules(partial, after=(root, other))
+            partial = PartialGraph(edges, piece.arcs)
+            orient_away(partial, root)
             if not partial.parents[root]:
                 yield self._rooting(partial, piece.arcs)
 
@@ -169,11 +164,8 @@ def _partial_graph(graph: Graph) -> PartialGraph:
     if graph.kind == "cyclic":
         causal_order(graph.parents())
     index = {name: i for i, name in enumerate(graph.variables)}
-    partial = PartialGraph((index[a], index[b]) for a, b, _ in graph.edges)
-    for a, b, type in graph.edges:
-        if type == "->":
-            partial.orient(index[a], index[b])
-    return partial
+    types = {(index[a], index[b]): type for a, b, type in graph.edges}
+    return PartialGraph(types, (arc for arc, type in types.items() if type == "->"))
 
 
 def _dag(graph: Graph, arcs: Iterable[Arc]) -> Graph:

@@ -1,11 +1,12 @@
 """How well an estimate ranks the true arcs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 
 import numpy as np
 
 from cdmix.graphs.graph import Graph
+from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 
 Ranking = dict[str, dict[str, float]]
@@ -41,3 +42,9 @@ def average_precision(true: Graph, guess: Graph) -> float | None:
     hits = np.sort([-scores[index[a], index[b]] for a, b in arcs if a in index and b in index])
     every = np.sort(-scores[~np.eye(len(index), dtype=bool)])
     return float((hits.searchsorted(hits, "right") / every.searchsorted(hits, "right")).mean()) if len(hits) else None
+
+
+def as_ranking(names: Sequence[str], numbers: Floats) -> Ranking:
+    """From a matrix by [from, to], without its diagonal."""
+    rows = zip(names, numbers.tolist(), strict=True)
+    return {a: {b: number for b, number in zip(names, row, strict=True) if b != a} for a, row in rows}

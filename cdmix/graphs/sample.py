@@ -118,6 +118,11 @@ def unpack(sets: Words, variables: int) -> Mask:
     return np.unpackbits(octets, axis=-1, count=variables, bitorder="little").view(np.bool_)
 
 
+def holds(sets: Words, member: int) -> Mask:
+    """Whether each bit set has the member."""
+    return np.asarray(sets[..., member // 64] >> np.uint64(member % 64) & np.uint64(1), dtype=bool)
+
+
 def _shares(sets: Words) -> Floats:
     """The share of graphs in which each [member, owner] occurs."""
     variables = sets.shape[1]

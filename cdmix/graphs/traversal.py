@@ -3,6 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 
+import numpy as np
+
+from cdmix.runtime.arrays import Mask
+
 
 def reachable[Node](starts: Iterable[Node], onward: Callable[[Node], Iterable[Node]]) -> set[Node]:
     """The starts, and all that repeated steps lead to. For a rule about the last edge taken, let a node be an edge."""
@@ -37,3 +41,11 @@ def children_of(dag: Sequence[Sequence[int]]) -> list[list[int]]:
         for parent in parents:
             children[parent].append(child)
     return children
+
+
+def parent_matrix(dag: Sequence[Sequence[int]]) -> Mask:
+    """By [child, parent], from each variable's parents."""
+    arcs = np.zeros((len(dag), len(dag)), dtype=bool)
+    for child, parents in enumerate(dag):
+        arcs[child, parents] = True
+    return arcs

@@ -8,18 +8,24 @@ from cdmix.runtime.names import folded
 Assignment = tuple[str, str | None]  # A name, and its value if it was given one.
 
 
-def assignments(text: str, states: Mapping[str, Sequence[str]]) -> Iterator[Assignment]:
-    """Each as it was typed. `states` has every variable, with none for a continuous one."""
-    known = {folded(name): own for name, own in states.items()}
-    pieces = text.split(",")
-    while pieces:
-        runs = ((count, ",".join(pieces[:count]).strip()) for count in range(1, len(pieces) + 1))
-        readings = [(count, name, value) for count, run in runs for name, value in _cuts(run) if folded(name) in known]
-        valid = (one for one in reversed(readings) if _fits(one[2], known[folded(one[1])]))
-        # If nothing is valid, the first reading lets the caller name what is wrong with it.
-        count, name, value = next(valid, readings[0] if readings else (1, *_cuts(pieces[0].strip())[0]))
-        yield name, value
-        del pieces[:count]
+class Assignments:
+    """`states` has every variable, with none for a continuous one."""
+
+    def __init__(self, states: Mapping[str, Sequence[str]]) -> None:
+        self._states = {folded(name): own for name, own in states.items()}
+        self._most_pieces = 1 + max("".join([name, *own]).count(",") for name, own in states.items())
+
+    def read(self, text: str) -> Iterator[Assignment]:
+        """Each as it was typed. The longest valid reading wins, or else the first, for the caller to refuse."""
+        pieces = text.split(",")
+        while pieces:
+            runs = (",".join(pieces[:count]).strip() for count in range(1, min(len(pieces), self._most_pieces) + 1))
+            readings = [(count, *cut) for count, run in enumerate(runs, 1) for cut in _cuts(run)]
+            named = [one for one in readings if folded(one[1]) in self._states]
+            valid = [one for one in named if _fits(one[2], self._states[folded(one[1])])]
+            count, name, value = (valid[::-1] or named or readings)[0]
+            yield name, value
+            del pieces[:count]
 
 
 def _cuts(text: str) -> list[Assignment]:

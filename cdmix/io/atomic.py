@@ -18,7 +18,7 @@ def replacing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
         with path.open(**options) as file:
             yield file
         return
-    path = Path(os.path.realpath(path))
+    path = path.resolve()
     with _removed_after(path.with_name(f".cdmix-{os.urandom(8).hex()}.tmp")) as draft:
         with draft.open(**options) as file:
             if path.exists():

@@ -27,7 +27,7 @@ def check_destination(path: Path, suffixes: Collection[str], holds: Holds = None
         check_not_input(path, holds)
         if path.exists() and not os.access(path, os.W_OK):
             raise InputError(f"{path}: this file is read-only. Write to another.")
-        if (path.is_file() or not path.exists()) and not os.access(Path(os.path.realpath(path)).parent, os.W_OK):
+        if (path.is_file() or not path.exists()) and not os.access(path.resolve().parent, os.W_OK):
             raise InputError(f"{path}: its folder is read-only. Write elsewhere.")
     return suffix
 
@@ -38,6 +38,11 @@ def writing(path: Path, holds: Holds = None) -> Iterator[IO[bytes]]:
     check_not_input(typed_path(path), holds)
     with explained(path), replacing(typed_path(path), binary=True) as file:
         yield file
+
+
+def write_file(path: str | os.PathLike[str], content: str | bytes, holds: Holds = None) -> None:
+    with writing(Path(path), holds) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
 
 
 @contextmanager

@@ -22,10 +22,7 @@ def from_text(cell: str) -> str:
 
 
 def write_rows(file: IO[str], rows: Iterable[Sequence[object]]) -> None:
-    plain = csv.writer(file, lineterminator="\n")
-    quoted = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    for row in rows:  # csv leaves a lone carriage return unquoted, and it would then start a new row.
-        (quoted if "\r" in "".join(map(str, row)) else plain).writerow(row)
+    csv.writer(file, lineterminator="\n").writerows(rows)
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
-from cdmix.runtime.names import find_name
+from cdmix.runtime.names import find_name, one_or_more, state_code
 from cdmix.runtime.ranges import check_settings
 
 # A name or names to randomise, or a mapping from each name to its state, with None for a random one.
@@ -62,7 +62,7 @@ def checked_request(
     variables: Collection[str], targets: Iterable[Iterable[str]], sizes: list[int], hide: str | Iterable[str], seed: int
 ) -> tuple[list[int], set[str]]:
     """The number of cases in each group and the variables to hide, from a request to any kind of network."""
-    sizes, names = list(map(_cases, sizes)), [hide] if isinstance(hide, str) else hide
+    sizes, names = list(map(_cases, sizes)), one_or_more(hide)
     hidden = {find_name(str(name), variables, "a variable of the network") for name in names}
     for name in sorted(hidden & set().union(*targets)):
         raise InputError(f"'{name}' is both hidden and manipulated. Keep it, and leave it out later with `columns=`.")
@@ -89,7 +89,7 @@ def read_manipulation[Value](
 ) -> dict[str, Value | None]:
     """Each target with what `read` makes of its name and value, or with None if it is randomised."""
     if not isinstance(manipulation, Mapping):
-        manipulation = dict.fromkeys([manipulation] if isinstance(manipulation, str) else manipulation)
+        manipulation = dict.fromkeys(one_or_more(manipulation))
     settings: dict[str, Value | None] = {}
     for typed, given in manipulation.items():
         name = find_name(str(typed), variables, "a variable of the network")
@@ -100,7 +100,7 @@ def read_manipulation[Value](
 
 
 def _code(network: TabledNetwork, name: str, state: object) -> int:
-    return network.states[name].index(find_name(str(state), network.states[name], f"a state of '{name}'"))
+    return state_code(name, network.states[name], state)
 
 
 def _thresholds(table: Floats) -> NDArray[np.uint32]:

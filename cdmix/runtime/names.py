@@ -1,9 +1,10 @@
 """Matching the names that people type to the names that exist, and putting names in messages."""
 
+import itertools
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from cdmix.runtime.errors import InputError, suggestion
 
@@ -50,3 +51,18 @@ def check_distinct(name: str, kind: str, members: Sequence[str]) -> None:
     """Refuse a variable that lists a state or a parent twice."""
     if len(set(members)) < len(members):
         raise InputError(f"'{name}' lists the {kind} '{Counter(members).most_common(1)[0][0]}' twice. Remove one.")
+
+
+def one_or_more[Item](given: str | Iterable[Item]) -> Iterable[str | Item]:
+    """A lone name stands for a list of one, and not for its letters."""
+    return [given] if isinstance(given, str) else given
+
+
+def state_code(name: str, states: Sequence[str], typed: object) -> int:
+    return states.index(find_name(str(typed), states, f"a state of '{name}'"))
+
+
+def numbered_apart(stem: str, mark: str, is_taken: Callable[[str], bool]) -> str:
+    """The stem, or else the first that is free of `stem_2`, `stem_3` and so on."""
+    names = (f"{stem}{mark}{number}" if number > 1 else stem for number in itertools.count(1))
+    return next(name for name in names if not is_taken(name))

@@ -79,6 +79,8 @@ def grid_scale(cases: int) -> float:
 class LocalScore(ABC):
     """A score on one data set. `cost` is about the rows read to score one more parent, and guides how work is cut."""
 
+    least_search_work = 0  # The nanoseconds that a thorough search deserves, however few the variables.
+
     def __init__(self, prior: StructurePrior, cases: int, cost: int) -> None:
         self.variables, self.cases, self.cost = len(prior.kind), cases, cost
         self.prior = prior.rounded(grid_scale(cases))

@@ -18,7 +18,7 @@ from cdmix.search.space import ScoredDag, Space
 # Subsets times rows, up to which the exact search takes about a second at most.
 _QUICK_EXACT = 2 * 10**8
 _QUICK_EXACT_ON_MOMENTS = 12  # Variables.
-_LEAST_WORK, _MOST_WORK = 10**8, 3 * 10**10
+_MOST_WORK = 3 * 10**10
 _SHARE_OF_RESTARTS = 0.3
 
 
@@ -72,8 +72,7 @@ def thorough_search(score: LocalScore, space: Space, settings: Settings) -> Scor
 
     # In proportion to the work of scoring every single arc, which any search must do. It is counted on one thread, so
     # that the number of cores cannot change the result.
-    least = 0 if settings.model == "paper" else _LEAST_WORK  # Additive families make more local optima.
-    budget = min(_MOST_WORK, max(least, 5 * score.variables**2 * score.toggle_work)) * settings.effort
+    budget = min(_MOST_WORK, max(score.least_search_work, 5 * score.variables**2 * score.toggle_work)) * settings.effort
     restarting = replace(settings, restarts=10**9, threads=1, progress=stage(settings.progress, 0, 0))
     start = greedy_search(score, space, restarting, TABU_LENGTH, _SHARE_OF_RESTARTS * budget)
     ordering = replace(settings, progress=stage(settings.progress, 0, 1))

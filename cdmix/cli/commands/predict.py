@@ -48,11 +48,12 @@ def predict(data: "Dataset", do: Sequence[str], given: Sequence[str], as_json: b
 
 
 def _states(data: "Dataset", texts: Sequence[str], option: str) -> dict[str, str]:
-    from cdmix.io.assignments import assignments
+    from cdmix.io.assignments import Assignments
 
+    reader = Assignments({**dict.fromkeys(data.continuous, ()), **data.states})
     states: dict[str, str] = {}
     for text in texts:
-        for typed, state in assignments(text, {**dict.fromkeys(data.continuous, ()), **data.states}):
+        for typed, state in reader.read(text):
             if state is None:
                 raise InputError(f"{option} {text} gives no state. Write {option} VARIABLE=STATE.")
             if states.setdefault(name := data.find(typed), state) != state:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from cdmix.data.regime import target_sets
 from cdmix.graphs.graph import Graph
 from cdmix.runtime.names import counted
 from cdmix.runtime.results import Listing, Part, Result, grouped
@@ -72,7 +73,7 @@ class Neighbourhood(Result):
                 ends = (name, self.target) if role == "cause" else (self.target, name)
                 edges.append((*ends, "--" if role == "unoriented" else "->"))
         shown = {self.target}.union(*(edge[:2] for edge in edges))
-        targets = tuple(sorted({tuple(name for name in names if name in shown) for names in self.targets}))
+        targets = target_sets(shown.intersection(names) for names in self.targets)
         # An edge here can owe its direction to a manipulation or an intent further away, so `compare` needs them all.
         details = {"target": self.target, "method": self.method, "all_targets": [list(names) for names in self.targets]}
         intents = {"intents": dict(self.intents)} if self.intents else {}

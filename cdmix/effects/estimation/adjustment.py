@@ -10,9 +10,9 @@ import numpy as np
 from cdmix.data.dataset import Dataset
 from cdmix.data.intents import without_stray_intents
 from cdmix.graphs.knowledge import NO_TIER, Constraints, Knowledge
-from cdmix.graphs.sample import GraphSample, unpack
+from cdmix.graphs.sample import GraphSample, holds, unpack
 from cdmix.graphs.traversal import reachable
-from cdmix.runtime.arrays import Mask, Words
+from cdmix.runtime.arrays import Mask
 
 _MOST_SETS = 40
 _FEWEST_SETS = 8  # For each direction.
@@ -61,7 +61,7 @@ class Structure:
     def probably_precedes(self, name: str) -> bool:
         """Whether neither X nor Y causes the variable, in most graphs."""
         causes = self.graphs().ancestors[:, self.data.index[name]]
-        later = _holds(causes, self.data.index[self.x]) | _holds(causes, self.data.index[self.y])
+        later = holds(causes, self.data.index[self.x]) | holds(causes, self.data.index[self.y])
         return name in self.earlier or bool(later.mean() < 0.1)
 
     @cached_property
@@ -93,8 +93,8 @@ class Structure:
         takes in every variable that is not a descendant.
         """
         graphs, x, y = self.graphs(), self.data.index[self.x], self.data.index[self.y]
-        reverse = _holds(graphs.ancestors[:, x], y)
-        later = _holds(graphs.ancestors, x) | _holds(graphs.ancestors, y)
+        reverse = holds(graphs.ancestors[:, x], y)
+        later = holds(graphs.ancestors, x) | holds(graphs.ancestors, y)
         sets = (~later | self._before) & self._usable
         terms = self.data.freedom
         near = unpack(graphs.parents[:, x] | graphs.parents[:, y], len(terms)) | self._before
@@ -112,10 +112,6 @@ class Structure:
                 marked = np.unpackbits(distinct[place], count=len(terms)).astype(bool)
                 found.append(Adjustment(float(shares[place]), self._names(marked), is_reverse))
         return sorted(found, key=lambda one: -one.probability)
-
-
-def _holds(sets: Words, member: int) -> Mask:
-    return np.asarray(sets[..., member // 64] >> np.uint64(member % 64) & np.uint64(1), dtype=bool)
 
 
 def _reached(arcs: Mask, start: int) -> Mask:

@@ -65,8 +65,7 @@ class Families:
     def __init__(self, data: Dataset, ess: float, shifts: Sequence[Shift]) -> None:
         self._data, self._ess, self._shifts = data, ess, shifts
         scale = working_scale(data)
-        codes = {name: data.column(name) for name in data.columns}
-        self._working = data.changed(codes=codes | {name: scale.column(data, name) for name in data.continuous})
+        self._working = data.changed(codes={name: scale.column(data, name) for name in data.continuous})
         self._apart = with_trials_apart(data)
         self._everyone = Sample.of(self._working).stratified(Sample.of(data).own(data.regime_batches[data.regime]))
         self.of, self._soft = cache(self._fitted), cache(lambda name: soft_rows(at_equal_depth(data, name), name))

@@ -72,7 +72,7 @@ def _working(data: Dataset, typed: Mapping[str, str]) -> dict[str, float]:
             continue
         transform, value = working_scale(data).transforms[name], float(text)
         # A log scale ends at its origin, so a value at or past that stands at the furthest case.
-        if transform.side and transform.side * (value - transform.origin) <= 0:
+        if not transform.covers(value):
             value = float(data.values[name].min() if transform.side > 0 else data.values[name].max())
         found[name] = float(transform.forward(value))
     return found

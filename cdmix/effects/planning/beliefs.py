@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cdmix.graphs.graph import Graph
-from cdmix.graphs.meek import PartialGraph, apply_rules
+from cdmix.graphs.meek import PartialGraph, orient_away
 from cdmix.graphs.sample import GraphSample, unpack
 from cdmix.runtime.arrays import Floats, Ints, Mask
 
@@ -51,13 +51,9 @@ class Beliefs:
         near = {pair: edge.type for pair, edge in zip(pairs, graph.edges, strict=True) if ends.issuperset(pair)}
         states = np.tile(np.array([FORWARD if a < b else BACKWARD for a, b in pairs], np.int8), (draws, 1))
         for row in states:
-            partial = PartialGraph(near)
-            for arc in (pair for pair, type in near.items() if type == "->"):
-                partial.orient(*arc)
+            partial = PartialGraph(near, (pair for pair, type in near.items() if type == "->"))
             for node in rng.permutation(sorted(ends)).tolist():
-                while partial.neighbours[node]:
-                    partial.orient(node, other := min(partial.neighbours[node]))
-                    apply_rules(partial, after=(node, other))
+                orient_away(partial, node)
             row[[place for place in loose if pairs[place][0] in partial.children[pairs[place][1]]]] = BACKWARD
         return cls(len(index), np.sort(np.array(pairs, np.int64).reshape(-1, 2)), states, certain=1)
 

@@ -60,9 +60,7 @@ def _never_repeat(columns: list[Column], rows: slice) -> bool:
 
 
 def read_counts(table: Table, name: str) -> NDArray[np.int64]:
-    if name not in table.columns:
-        raise InputError(f"{table.place}: has no column '{name}' of counts. Add it.")
-    column = table.columns[name].text().seen()
+    column = table.column_of(name, "counts").text().seen()
     counts = [whole_number(label) for label in column.labels]
     for label, count in zip((*column.labels, ""), (*counts, 0 if column.gaps() is None else None), strict=True):
         # 1.000 is one to some people, and a thousand to others.

@@ -65,10 +65,7 @@ def _combined(parts: Mark) -> Regime:
 
 def _batch_spellings(tables: Sequence[Table], name: str, options: Options) -> dict[str, str]:
     """The batch that each label stands for."""
-    for table in tables:
-        if name not in table.columns:
-            raise InputError(f"{table.place}: has no column '{name}' of batches. Add it.")
-    column = stacked([table.columns[name] for table in tables]).text()
+    column = stacked([table.column_of(name, "batches") for table in tables]).text()
     if len(column.labels) == len(column.codes) > 20:
         raise InputError(f"{tables[0].place}: no two rows share a value of '{name}', so it does not hold batches.")
     usual = usual_spellings(column.labels, options.labels, lambda _: f"{tables[0].place}, column '{name}'")

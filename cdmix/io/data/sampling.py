@@ -18,9 +18,7 @@ _ROUNDING = 0.011  # Shares that were typed to two places may miss 1 by this.
 
 
 def read_weights(table: Table, name: str) -> Floats:
-    if name not in table.columns:
-        raise InputError(f"{table.place}: has no column '{name}' of weights. Add it.")
-    weights = numbers_in(table.columns[name]).astype(float)
+    weights = numbers_in(table.column_of(name, "weights")).astype(float)
     for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1].tolist():
         raise InputError(f"{table.at(row, name)}: this is not a weight. Write a number that is not negative.")
     return weights

@@ -27,7 +27,7 @@ def summary(reading: Reading, files: int) -> Iterator[str]:
     if 0 < (unlabelled := sum(n for regime, n in data.regime_cases.items() if not regime.batch)) < data.cases:
         yield f"One more batch holds the {counted(unlabelled, 'case')} with none given."
     for intent, target in data.intents.items():
-        intended = int(data.intended(intent) @ (np.ones(data.rows, int) if data.weights is None else data.weights))
+        intended = int(data.intended(intent) @ data.row_cases)
         yield f"{intent} holds the state that {target} was meant to take in {counted(intended, 'case')}."
     if strays := list(_stray_words(data)):
         yield f"Read as a state, though it is in one row of a column of numbers: {listed(strays)}."

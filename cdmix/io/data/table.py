@@ -30,6 +30,11 @@ class Table:
     def names(self) -> Names:
         return Names(self.columns)
 
+    def column_of(self, name: str, job: str) -> AnyColumn:
+        if name not in self.columns:
+            raise InputError(f"{self.place}: has no column '{name}' of {job}. Add it.")
+        return self.columns[name]
+
     def at(self, row: int, name: str) -> str:
         return f"{self.place}, row {self.row_numbers[row]}, column '{name}'"
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from cdmix.io.data.column import AnyColumn, Column, Numbers
 from cdmix.io.data.labels import number, whole_numbers
+from cdmix.runtime.arrays import doubled_ranks
 
 _CODE_NAME = re.compile(
     r"(?i)(.*[ _.-])?(zip|(zip|post|postal)?code|fips|county|region|district|site|cent(er|re)|cluster|category|plate|"
@@ -70,8 +71,7 @@ def _ranks(column: AnyColumn, step: int) -> NDArray[np.float64]:
     else:
         places = np.argsort(np.argsort([(number(label) or 0.0) for label in column.labels], kind="stable"))
         values = np.append(places, -1)[column.codes[::step]]
-    ordered = np.sort(values)
-    return np.asarray(ordered.searchsorted(values) + ordered.searchsorted(values, "right"), float)
+    return doubled_ranks(values).astype(float)
 
 
 def _is_erratic(values: NDArray[np.float64], group: NDArray[np.intp], sizes: NDArray[np.intp]) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.drawing import Weights, check_drawing, dot_text, picture
 from cdmix.graphs.graph import Graph, causal_order
-from cdmix.io.destination import check_destination, writing
+from cdmix.io.destination import check_destination, write_file
 from cdmix.io.graphs.dagitty import dagitty_text
 from cdmix.io.graphs.edge_table import graph_csv
 from cdmix.io.graphs.graphml import graphml
@@ -95,8 +95,7 @@ def write_graph(
     check_output(path, graph.kind == "dag")
     with within(path):
         content = _content(graph, Path(path).name.lower().rpartition(".")[2], data, ess, weights)
-    with writing(Path(path), "graph") as file:
-        file.write(content.encode() if isinstance(content, str) else content)
+    write_file(path, content, "graph")
 
 
 def _content(graph: Graph, format: str, data: Dataset | None, ess: float, weights: Weights | None) -> str | bytes:

@@ -5,15 +5,15 @@ from itertools import product
 
 from cdmix.graphs.graph import Graph
 from cdmix.io.graphs.edges import Written, graph_of
+from cdmix.io.tokens import QUOTED, numbered_tokens, unquoted
 from cdmix.runtime.errors import InputError
 
 MOST_EDGES = 1_000_000  # Two groups in braces make an edge for each pair.
 
 _START = re.compile(r"\s*(dag|pdag|mag|pag)\s*\{", re.IGNORECASE)
-_QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _TOKEN = re.compile(
-    rf"(?P<setting>\w++\s*=\s*(?:{_QUOTED}|[-\w.]+)|\[(?:{_QUOTED}|[^][\"])*+\]|[;,])"
-    rf"|(?P<name>{_QUOTED}|[\w.]+)|(?P<edge>[-<@]-[->@]|<-|->|--|@-|-@)|\S",
+    rf"(?P<setting>\w++\s*=\s*(?:{QUOTED}|[-\w.]+)|\[(?:{QUOTED}|[^][\"])*+\]|[;,])"
+    rf"|(?P<name>{QUOTED}|[\w.]+)|(?P<edge>[-<@]-[->@]|<-|->|--|@-|-@)|\S",
     re.DOTALL,
 )
 _ARROWS = {"->": "->", "--": "--", "<->": "<->", "o->": "@->", "o-o": "@-@", "o--": "@--"}
@@ -39,10 +39,9 @@ def graph_from_dagitty(text: str) -> Graph:
     # For each open brace: the names within it, and the names and arrow that wait for it to close.
     groups: list[tuple[list[str], list[str], str]] = []
     last: list[str] = []
-    arrow, line, position = "", 1, 0
-    tokens = _TOKEN.finditer(text, text.index("{"))
-    for token in tokens:
-        word, line, position = token[0], line + text.count("\n", position, token.start()), token.start()
+    arrow, tokens = "", numbered_tokens(_TOKEN, text, text.index("{"))
+    for line, token in tokens:
+        word = token[0]
         if token["setting"] and not arrow:
             continue
         if token["edge"] and last and not arrow:
@@ -53,7 +52,7 @@ def graph_from_dagitty(text: str) -> Graph:
             last, arrow = [], ""
             continue
         if token["name"]:
-            names = [re.sub(r'\\(["\\])', r"\1", word[1:-1]) if word.startswith('"') else word]
+            names = [unquoted(word)]
         elif word == "}" and not arrow:
             names, last, arrow = groups.pop()
         else:

@@ -8,6 +8,7 @@ from typing import Any
 
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.io.graphs.edges import Written, graph_of, node_names
+from cdmix.io.tokens import QUOTED, unquoted
 from cdmix.runtime.errors import InputError
 
 # pydot is slow, and reads a subgraph twice for each level that it is nested.
@@ -15,8 +16,7 @@ MOST_CHARACTERS = 1_000_000  # MUNIN, the largest standard network, takes 120,00
 MOST_NESTED = 6
 
 _COMMENTS = r"(?:\s|(?://|#)[^\n]*|/\*.*?\*/)*+"
-_QUOTED = r'"(?:[^"\\]|\\.)*+"'
-_START = re.compile(rf"{_COMMENTS}(?:strict\s+)?(?:di)?graph\b\s*(?:{_QUOTED}|[\w.]*){_COMMENTS}\{{", re.I | re.S)
+_START = re.compile(rf"{_COMMENTS}(?:strict\s+)?(?:di)?graph\b\s*(?:{QUOTED}|[\w.]*){_COMMENTS}\{{", re.I | re.S)
 
 Attributes = dict[str, str]
 
@@ -58,7 +58,7 @@ def graph_from_dot(text: str) -> Graph:
 
 
 def _parsed(text: str) -> Mapping[str, Any]:
-    braces = re.findall(r"[{}]", re.sub(_QUOTED, "", text[:MOST_CHARACTERS], flags=re.DOTALL))
+    braces = re.findall(r"[{}]", re.sub(QUOTED, "", text[:MOST_CHARACTERS], flags=re.DOTALL))
     if len(text) > MOST_CHARACTERS or max(accumulate(1 if b == "{" else -1 for b in braces), default=0) > MOST_NESTED:
         raise InputError(
             f"DOT is read up to {MOST_CHARACTERS:,} characters and {MOST_NESTED} levels of braces. Use CSV or GraphML."
@@ -67,7 +67,7 @@ def _parsed(text: str) -> Mapping[str, Any]:
     from pyparsing import ParseBaseException
 
     # pydot fails on an attribute called `name`, which igraph writes.
-    text = re.sub(rf"({_QUOTED})|\bname(?=\s*=)", lambda match: match[1] or "_name", text, flags=re.DOTALL)
+    text = re.sub(rf"({QUOTED})|\bname(?=\s*=)", lambda match: match[1] or "_name", text, flags=re.DOTALL)
     try:  # pydot's own function prints its errors, and drops whatever follows the last whole graph.
         graphs = GraphParser.parser.parse_string(text, parse_all=True)
     except ParseBaseException as error:
@@ -84,14 +84,14 @@ def _parsed(text: str) -> Mapping[str, Any]:
 
 def _node(written: str) -> str:
     """A node's name, without the port that may follow it."""
-    quoted = re.match(_QUOTED, written, re.DOTALL)
+    quoted = re.match(QUOTED, written, re.DOTALL)
     return _unquoted(quoted[0]) if quoted else written.partition(":")[0]
 
 
 def _unquoted(text: str) -> str:
     if not text.startswith('"'):
         return text
-    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), re.sub(r'\\(["\\])', r"\1", text[1:-1]))
+    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), unquoted(text))
 
 
 def _edge(a: str, b: str, style: Attributes) -> Written:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from cdmix.graphs.drawing import Weights, weight_of
 from cdmix.graphs.graph import Graph
-from cdmix.io.graphs.edges import ENDS, Written, graph_of
+from cdmix.io.graphs.edges import ENDS, Written, as_weight, graph_of
 from cdmix.io.graphs.results import POSTERIOR_COLUMNS, graph_from_posterior_table
 from cdmix.io.sheets import NUMBER, as_text, csv_text
 from cdmix.runtime.errors import InputError
@@ -83,7 +83,7 @@ def _type_column(columns: list[str], rows: Collection[Row]) -> str | None:
 
 def _number(cell: str) -> float | None:
     plain = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")
-    return float(plain) if NUMBER.fullmatch(plain) and abs(float(plain)) < 1e300 else None
+    return as_weight(float(plain)) if NUMBER.fullmatch(plain) else None
 
 
 def _is_present(edge: Written, others: Row) -> bool:

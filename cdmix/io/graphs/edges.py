@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Iterable, Mapping
+from numbers import Real
 from typing import NamedTuple
 
 from cdmix.graphs.graph import ENDS_OF_TYPE, Edge, Graph, Kind
@@ -47,7 +48,7 @@ def graph_of(edges: Iterable[Written], variables: Iterable[str] = (), complete: 
         else:
             with within(f"line {written.line}"):
                 edge = _edge(written)
-        pair = frozenset(edge[:2])
+        pair = edge.pair
         first, other = found.setdefault(pair, (written, edge))
         if other != edge and not edge.type == other.type == "->":
             raise _clash(written, edge, first, other, "join the same two variables")
@@ -55,7 +56,7 @@ def graph_of(edges: Iterable[Written], variables: Iterable[str] = (), complete: 
             raise _clash(written, edge, earlier, edge, "differ in weight")
         if other != edge and not (written.type or first.type) and written.weight == first.weight:
             opposed[pair] = Edge.marked(edge.source, edge.target, "-", "-")
-    kept = [edge for edge in arcs if frozenset(edge[:2]) not in opposed]
+    kept = [edge for edge in arcs if edge.pair not in opposed]
     if kind_of(kept) == "cyclic":  # No class has a loop, so opposite arcs are then loops too.
         kept = list(arcs)
     elif opposed:
@@ -81,6 +82,11 @@ def kind_of(edges: Collection[tuple[str, str, str]]) -> Kind:
 def _clash(written: Written, edge: Edge, first: Written, other: Edge, fault: str) -> InputError:
     place, whose = (f"line {written.line}: ", f"line {first.line}'s ") if written.line else ("", "")
     return InputError(f"{place}{edge} and {whose}{other} {fault}. Keep one, as -- if it has no direction.")
+
+
+def as_weight(value: object) -> float | None:
+    """Other programs keep all sorts of things as an edge's weight. Only a finite number can be an effect."""
+    return float(value) if isinstance(value, Real) and -1e300 < value < 1e300 else None  # type: ignore[operator]
 
 
 def node_names(labels: Mapping[str, str]) -> dict[str, str]:

@@ -5,13 +5,12 @@ import json
 import re
 import unicodedata
 import warnings
-from numbers import Real
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
 from cdmix.graphs.drawing import Weights, weight_of
 from cdmix.graphs.graph import Edge, Graph
-from cdmix.io.graphs.edges import ENDS, Written, graph_of, node_names
+from cdmix.io.graphs.edges import ENDS, Written, as_weight, graph_of, node_names
 from cdmix.io.graphs.json_format import graph_from_json, parse_json
 from cdmix.runtime.errors import InputError
 
@@ -64,7 +63,6 @@ def graph_from_networkx(network: Any) -> Graph:
             if len(set(ENDS.get(arrow.lower(), "-"))) > 1:
                 raise InputError(f"the graph is undirected, but has an edge '{arrow}'. Make it a directed graph.")
             arrow = arrow or "--"
-        weight = attributes.get("weight")
-        weight = float(weight) if isinstance(weight, Real) and abs(float(weight)) < 1e300 else None
+        weight = as_weight(attributes.get("weight"))
         edges.append(Written(names[str(source)], names[str(target)], arrow, weight=weight))
     return graph_of(edges, names.values(), complete=True)

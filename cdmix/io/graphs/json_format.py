@@ -3,8 +3,9 @@
 import json
 from typing import Any, get_args
 
+from cdmix.data.regime import target_sets
 from cdmix.graphs.graph import ENDS_OF_TYPE, JSON_FORMAT, Graph, Kind
-from cdmix.io.graphs.edges import kind_of
+from cdmix.io.graphs.edges import as_weight, kind_of
 from cdmix.runtime.errors import InputError
 
 _KEYS = ("format", "kind", "variables", "targets", "edges", "log_score", "notes")
@@ -44,7 +45,7 @@ def graph_from_json(found: dict[str, Any]) -> Graph:
         kind,
         _texts(found.get("variables", []), "'variables'"),
         edges,
-        targets=tuple(sorted({tuple(sorted(_texts(names, "each of 'targets'"))) for names in targets})),
+        targets=target_sets(_texts(names, "each of 'targets'") for names in targets),
         log_score=log_score,
         notes=tuple(_texts(found.get("notes", []), "'notes'")),
         details={key: value for key, value in found.items() if key not in _KEYS},
@@ -69,11 +70,8 @@ def _edge(edge: Any, number: int) -> tuple[str, str, str]:
 
 
 def _weights(edges: list[dict[str, Any]]) -> dict[tuple[str, str], float]:
-    """Other programs keep all sorts of things under this key. Only a number can be an effect."""
-    given = {(edge["from"], edge["to"]): edge.get("weight") for edge in edges}
-    return {
-        arc: float(weight) for arc, weight in given.items() if isinstance(weight, int | float) and abs(weight) < 1e300
-    }
+    given = {(edge["from"], edge["to"]): as_weight(edge.get("weight")) for edge in edges}
+    return {arc: weight for arc, weight in given.items() if weight is not None}
 
 
 def _texts(value: Any, what: str) -> list[str]:

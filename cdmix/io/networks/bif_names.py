@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError
-from cdmix.runtime.names import listed
+from cdmix.runtime.names import listed, numbered_apart
 
 # The other readers search for these words anywhere in a block.
 _KEYWORD = re.compile(r"(table|default|property)(?=[-+.\deE]|$)")
@@ -55,14 +55,10 @@ def _respelled(network: Network, changes: Spellings) -> Network:
 
 def _spelled(names: Sequence[str], safe: Callable[[str], str], key: Callable[[str], str]) -> list[str]:
     """Distinct safe spellings. A name that is already safe has first claim to its own."""
-    spellings, taken = {}, set()
+    spellings, taken = {}, set[str]()
     for name in sorted(names, key=lambda name: safe(name) != name):
-        spelling, number = safe(name), 1
-        while key(spelling) in taken:
-            number += 1
-            spelling = f"{safe(name)}_{number}"
-        spellings[name] = spelling
-        taken.add(key(spelling))
+        spellings[name] = numbered_apart(safe(name), "_", lambda spelling: key(spelling) in taken)
+        taken.add(key(spellings[name]))
     return [spellings[name] for name in names]
 
 

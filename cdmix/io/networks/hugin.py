@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cdmix.io.networks.declarations import Declarations, excerpt, numbers
+from cdmix.io.tokens import QUOTED, numbered_tokens, unquoted
 from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError, within
 
-_TOKEN = re.compile(r'%[^\n]*|"(?:[^"\\]|\\.)*+"|[^\s%"{}()|=;]+|\S', re.DOTALL)
+_TOKEN = re.compile(rf'%[^\n]*|{QUOTED}|[^\s%"{{}}()|=;]+|\S', re.DOTALL)
 
 
 class _Block(NamedTuple):
@@ -30,7 +31,7 @@ def read_hugin(text: str) -> Network:
                 case ["net"]:
                     pass
                 case ["node", name] | ["discrete", "node", name]:
-                    declared.add_variable(name, [_unquoted(state) for state in attributes.get("states", ())])
+                    declared.add_variable(name, [unquoted(state) for state in attributes.get("states", ())])
                 case ["potential", child] | ["potential", child, "|", *_]:
                     potentials.append((line, child, heading[3:], attributes))
                 case _:
@@ -48,14 +49,14 @@ def read_hugin(text: str) -> Network:
 
 
 def _blocks(text: str) -> Iterator[_Block]:
-    line, position, words = 1, 0, list[str]()
+    line, words = 1, list[str]()
     block: _Block | None = None
-    for token in _TOKEN.finditer(text):
+    for number, token in numbered_tokens(_TOKEN, text):
         word = token[0]
         if word[0] in "%()":
             continue
         if not words:
-            line, position = line + text.count("\n", position, token.start()), token.start()
+            line = number
         if word == '"':
             raise InputError(f"line {line}: a quotation mark has no partner. Add one, or remove it.")
         if block is None and word == "{":
@@ -74,7 +75,3 @@ def _blocks(text: str) -> Iterator[_Block]:
             words.append(word)
     if block or words:
         raise InputError(f"line {line}: the file ends before the next '}}'. Check that it is a whole Hugin NET file.")
-
-
-def _unquoted(word: str) -> str:
-    return re.sub(r'\\(["\\])', r"\1", word[1:-1]) if word.startswith('"') else word

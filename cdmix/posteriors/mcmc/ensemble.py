@@ -1,8 +1,11 @@
 """Several chains, and what they learn between rounds about which moves to try."""
 
+from itertools import batched
+
 import numpy as np
 
 from cdmix.graphs.sample import unpack
+from cdmix.graphs.traversal import parent_matrix
 from cdmix.posteriors.mcmc.arc_moves import Proposal
 from cdmix.posteriors.mcmc.block_move import MovingBlock
 from cdmix.posteriors.mcmc.chain import Chain, Target
@@ -29,8 +32,8 @@ class Ensemble:
         self.scorers = [score.scorer() for _ in range(self.threads)]
         self.proposals = [Proposal.of(target) for _ in range(self.threads)]
         self.families: list[ParentSets] = []
-        for first in range(0, self.variables, self.threads):
-            self.families += in_threads(self._list, range(self.variables)[first : first + self.threads], self.threads)
+        for children in batched(range(self.variables), self.threads, strict=False):
+            self.families += in_threads(self._list, children, self.threads)
             progress(len(self.families), self.variables)
         weights = np.array([families.weight[0] for families in self.families])
         self.chains = [Chain.of(target, weights, seeds) for seeds in np.random.SeedSequence(seed).spawn(effort.chains)]
@@ -45,10 +48,7 @@ class Ensemble:
 
         Annealing seldom finds the peak of a dense network of measurements. The other chains stay, as a check on it.
         """
-        arcs = np.zeros_like(self.target.required)
-        for child, parents in enumerate(dag):
-            arcs[child, parents] = True
-        start = self.target._replace(required=arcs)
+        start = self.target._replace(required=parent_matrix(dag))
         for number, chain in enumerate(self.chains):
             if chain.weight.sum() < weights.sum() - _USUAL_SHORTFALL * self.variables:
                 self.chains[number] = Chain.of(start, weights, np.random.SeedSequence(0))._replace(random=chain.random)

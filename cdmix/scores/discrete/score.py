@@ -45,6 +45,8 @@ class _Entry(NamedTuple):
 class DiscreteScore(TableScore):
     """It starts with no possible shifts and no additive families. `widen` adds those that a graph gives reason for."""
 
+    least_search_work = 10**8  # Additive families make more local optima.
+
     def __init__(self, data: Dataset, formula: Formula, prior: StructurePrior, treatments: frozenset[int]) -> None:
         super().__init__(with_trials_apart(data), formula, prior)
         self._plain_prior, self.natural = prior, natural_regimes(self.data)

@@ -26,7 +26,7 @@ class Suspects:
         self, data: Dataset, natural: Mask, manipulations: Sequence[Manipulation], treatments: frozenset[int]
     ) -> None:
         self._data, self._natural, self._manipulations, self._treatments = data, natural, manipulations, treatments
-        self._cases = np.array(list(data.regime_cases.values()))
+        self._cases = data.regime_sizes
         self.marked, self.trusted = np.zeros_like(natural), np.zeros(len(data.regimes), dtype=bool)
         self._seen: dict[int, Sequence[int]] = {}
 

@@ -92,7 +92,7 @@ def joined(first: Dataset, second: Dataset) -> Dataset:
 
 
 def complete_cases(data: Dataset) -> Dataset:
-    return data.take(~np.any(list(data.gaps.values()), axis=0)) if data.gaps else data
+    return data.take(~data.rows_with_gaps) if data.gaps else data
 
 
 def _hidden(network: AnyNetwork, count: int, kept: Sequence[str], rng: np.random.Generator) -> list[str]:

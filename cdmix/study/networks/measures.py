@@ -39,7 +39,7 @@ class Judge:
         arrows = (edge for edge in guess.edges if edge.type == "->")
         measures = {name: 1 if (share := getattr(found, name)) is None else share for name in shares} | {
             "shd": found.shd,
-            "shd_dag": len({frozenset(edge[:2]) for edge in set(self._visible.edges) ^ set(guess.edges)}),
+            "shd_dag": len({edge.pair for edge in set(self._visible.edges) ^ set(guess.edges)}),
             "false_causes": sum(a not in reachable([b], self._parents.__getitem__) for a, b, _ in arrows),
         }
         if not isinstance(answer, Posterior):

@@ -11,7 +11,7 @@ from cdmix.api.posterior import posterior
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
-from cdmix.runtime.names import find_name
+from cdmix.runtime.names import find_name, one_or_more
 from cdmix.study.nesting import grid_data
 from cdmix.study.networks.cases import AnyNetwork, Population, complete_cases, joined
 from cdmix.study.networks.choices import LEARNERS, POLICIES, Choice
@@ -125,7 +125,7 @@ def _cell(found: Verdict | str) -> Cell:
 def _targets(answer: Any, candidates: list[str]) -> tuple[str, ...]:
     if not isinstance(answer, Iterable):
         raise InputError(f"it returned {answer!r}. Return a name, a list of names, or [] to observe.")
-    names = [answer] if isinstance(answer, str) else answer
+    names = one_or_more(answer)
     return tuple(sorted({find_name(str(name), candidates, "one of the targets") for name in names}))
 
 

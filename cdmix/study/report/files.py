@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from cdmix.io.destination import explained, writing
+from cdmix.io.destination import explained, write_file
 from cdmix.runtime.errors import InputError
+from cdmix.runtime.names import numbered_apart
 
 # Near the start of the page and of each figure, so that a later report can tell them from the user's files.
 SIGNATURE = "Written by cdmix report"
@@ -16,12 +17,8 @@ def slugs(names: Iterable[str]) -> list[str]:
     """A distinct word for each name, safe in a link and as a file name on any system."""
     found: list[str] = []
     for name in names:
-        slug = stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "run"
-        copies = 1
-        while slug in found:
-            copies += 1
-            slug = f"{stem}-{copies}"
-        found.append(slug)
+        stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-") or "run"
+        found.append(numbered_apart(stem, "-", found.__contains__))
     return found
 
 
@@ -40,7 +37,7 @@ def check_page(page: Path) -> None:
             raise InputError(f"{page}: its folder cannot be written to. Write the report elsewhere.")
         _check_ours(page)
         folder = figure_folder(page)
-        if os.path.lexists(folder) and not folder.is_dir():
+        if folder.exists(follow_symlinks=False) and not folder.is_dir():
             raise InputError(f"{folder}: the figures go here, but it is not a folder. Move it, or rename the report.")
 
 
@@ -54,12 +51,11 @@ def write(page: Path, html: str, figures: Mapping[str, bytes]) -> None:
     with explained(folder):
         folder.mkdir(exist_ok=True)
     for path, content in files.items():
-        with writing(path) as file:
-            file.write(content)
+        write_file(path, content)
 
 
 def _check_ours(path: Path) -> None:
-    if not os.path.lexists(path):
+    if not path.exists(follow_symlinks=False):
         return
     if path.is_file():
         with path.open("rb") as file:

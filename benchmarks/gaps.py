@@ -12,14 +12,15 @@ on one core.
 import os
 import subprocess
 import tempfile
-import time
 import tracemalloc
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from inputs import wrong_edges
 from parts import header, row, run
+from timing import timed
 
 import cdmix
 from tests.reference import incomplete as studies
@@ -29,14 +30,11 @@ CASES = 5000
 
 
 def mistakes(network, graph):
-    true, found = ({frozenset(edge[:2]) for edge in each.edges} for each in (cdmix.read_graph(network), graph))
-    return len(true ^ found), cdmix.compare(network, graph).shd
+    return wrong_edges(cdmix.read_graph(network), graph), cdmix.compare(network, graph).shd
 
 
 def learned(network, data):
-    started = time.process_time()
-    graph = cdmix.learn(data, jobs=1)
-    seconds = time.process_time() - started
+    graph, seconds = timed(cdmix.learn, data, jobs=1)
     return *mistakes(network, graph), seconds
 
 

@@ -9,8 +9,9 @@ import math
 import os
 import subprocess
 import tempfile
-import time
 from pathlib import Path
+
+from timing import timed
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Before NumPy is loaded.
 
@@ -39,11 +40,9 @@ print(time.process_time() - started, *(end for pair in zip(*marks.nonzero()) for
 _PATIENCE = float(os.environ.get("PATIENCE", 300))  # Seconds for a peer.
 
 
-def timed(data, method):
+def afresh(data, method):
     data.memo.clear()
-    started = time.process_time()
-    graph = cdmix.learn(data, method=method, jobs=1)
-    return time.process_time() - started, graph
+    return timed(cdmix.learn, data, method=method, jobs=1)
 
 
 def level(seeds=1000):
@@ -76,10 +75,10 @@ def peers(*sizes):
     commands = {"bnlearn": [RSCRIPT, "-e", _BNLEARN], "causallearn": [PEER_PYTHON, "-c", _CAUSAL_LEARN]}
     commands = {name: command for name, command in commands.items() if installed(name)}
     header("variables", "cdmix", *commands)
-    timed(dataset(linear.observed(10, 4, 0)[1]), "pc")
+    afresh(dataset(linear.observed(10, 4, 0)[1]), "pc")
     for size in map(int, sizes or (50, 200, 1000)):
         truth, values = linear.observed(size, 4, 0)
-        seconds, graph = timed(dataset(values), "pc")
+        graph, seconds = afresh(dataset(values), "pc")
         ours = f"{seconds:.3f} s ({linear.wrong_adjacencies(matrix(graph), truth)})"
         row(size, ours, *(peer(command, values, truth) for command in commands.values()))
 
@@ -95,7 +94,7 @@ def shifts(seeds=5):
     makers = {name: lambda seed, name=name: cases(name, 5000, seed, True) for name in ("alarm", "insurance", "child")}
     for name, make in (makers | {"linear": knockdowns}).items():
         samples = [make(seed) for seed in range(int(seeds))]
-        found = ([timed(data, method)[1].shifts for data in samples] for method in ("pc", "fci", "lcd"))
+        found = ([afresh(data, method)[0].shifts for data in samples] for method in ("pc", "fci", "lcd"))
         row(name, *(sum(len(names) for shifted in own for names in shifted.values()) for own in found))
 
 
@@ -112,8 +111,8 @@ def regimes(genes=1000):
     ):
         runs = [(data.changed(regimes=[()], regime=0), "pc"), *((data, method) for method in ("pc", "mmhc", "lcd"))]
         for own, method in runs:
-            timed(own.select(own.variables[:30]), method)
-        row(name, *(f"{timed(*one)[0]:.2f} s" for one in runs))
+            afresh(own.select(own.variables[:30]), method)
+        row(name, *(f"{afresh(*one)[1]:.2f} s" for one in runs))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Inputs of awkward shapes, and the real files."""
+"""Inputs of awkward shapes, the real files, and how far an answer is from their truth."""
 
 import gzip
 import sys
@@ -12,11 +12,12 @@ import cdmix
 
 SHARED = Path(__file__).parents[2] / "shared/data"
 REAGENTS = {"aktinhib": "akt", "g0076": "pkc", "psitect": "pip2", "u0126": "mek", "pma": "pkc", "b2camp": "pka"}
+REAGENTS |= {"cd3_cd28": [], "icam2": [], "ly": []}
 REAL_FILES = {
     "Sachs": ("sachs/sachs.interventional.txt", {"manipulated": "INT"}),
     "Sachs, raw": (
         "sachs/sachs_raw_reagent_columns.txt",
-        {"conditions": REAGENTS | {"cd3_cd28": [], "icam2": [], "ly": []}, "discretize": 3},
+        {"conditions": REAGENTS, "discretize": 3},
     ),
     "college plans": ("college-plans.discrete.txt", {}),
 }
@@ -57,3 +58,11 @@ def awkward_inputs() -> Iterator[tuple[str, cdmix.Dataset]]:
     yield "CHILD, 200,000 as counts", as_count_table(cases("child", 200_000, mixed=True))
     for label in filter(real_file, REAL_FILES):
         yield label, real_data(label)
+
+
+def pairs(edges) -> set[frozenset[str]]:
+    return {frozenset(edge[:2]) for edge in edges}
+
+
+def wrong_edges(truth: cdmix.Graph, guess: cdmix.Graph) -> int:
+    return len(pairs(truth.edges) ^ pairs(guess.edges))

@@ -10,7 +10,6 @@ python benchmarks/local.py tiled                 10,000 and 50,000 variables, in
 import json
 import statistics
 import tempfile
-import time
 import tracemalloc
 from collections import defaultdict
 from functools import partial
@@ -19,9 +18,9 @@ from pathlib import Path
 import numpy as np
 import peers
 from constraint import load
-from inputs import real_file
+from inputs import pairs, real_file
 from parts import header, row, run
-from timing import CDMIX, process_cost
+from timing import CDMIX, elapsed, process_cost
 
 import cdmix
 from cdmix.constraint.local.skeleton import LocalSkeleton
@@ -35,10 +34,6 @@ STANDARD = [*(f"{name}:5000" for name in peers.NETWORKS), "alarm:20000"]
 AWKWARD = ["alarm:200", "barley:200", "barley:5000", "mildew:5000", "child:200000", "child:200000:counts"]
 MIXED = ["alarm:5000:mixed", "alarm:5000:regimes", "sachs"]
 PATIENCE = 10  # Seconds for bnlearn.
-
-
-def pairs(edges):
-    return {frozenset(edge[:2]) for edge in edges}
 
 
 def skeleton(data, heuristic):
@@ -170,11 +165,6 @@ def report(label, found, truth, seconds=None, megabytes=None):
     row(label, *costs, len(found & truth) / len(found), len(found & truth) / len(truth))
 
 
-def timed(call):
-    started = time.perf_counter()
-    return call(), time.perf_counter() - started
-
-
 def through_command(data, *words):
     """The graph that a command writes, given the data as a CSV file, and what the process cost."""
     cells = np.full((data.rows, 2 * len(data.variables)), ord(","), np.uint8)
@@ -191,7 +181,7 @@ def tiled():
     data, truth = copies_of_alarm(10_000, 5000)
     alone, _, their_edges = first_copies(data, truth, 20)
     report("MMHC, 5,000 rows, 20 copies one at a time", [edge for one in alone for edge in mmhc(one)], their_edges)
-    edges, seconds = timed(partial(mmhc, data))
+    edges, seconds = elapsed(mmhc, data)
     report(f"MMHC, {len(data.variables):,} variables", edges, truth, seconds)
     edges, cost = through_command(data, "learn", "--method", "mmhc")
     report("the same as `cdmix learn`", edges, truth, *cost)
@@ -203,7 +193,7 @@ def tiled():
     alone, names, their_edges = first_copies(data, truth, 10)
     found = [pair for one in alone for pair in members(one, one.variables)]
     report("`local`, 1,000 rows, 10 copies one at a time", found, their_edges)
-    found, seconds = timed(partial(members, data, names))
+    found, seconds = elapsed(members, data, names)
     report(f"`local`, {len(data.variables):,} variables, those {len(names)} targets", found, their_edges, seconds)
     edges, cost = through_command(data, "local", "--target", "HR_0")
     report("`cdmix local`, one target", edges, {edge for edge in truth if "HR_0" in edge}, *cost)

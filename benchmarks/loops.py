@@ -4,14 +4,13 @@
 """
 
 import tempfile
-import time
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 from parts import header, row, run
-from timing import CDMIX, process_cost
+from timing import CDMIX, process_cost, timed
 
 import cdmix
 from cdmix.feedback.mutual import mutual_effects
@@ -51,11 +50,6 @@ def dense_inverse(data: cdmix.Dataset) -> cdmix.Graph:
         totals.append(own[name] @ own / (own[name] @ own[name]))
     inverse = np.linalg.inv(totals)
     return ranked(pd.DataFrame(inverse / inverse.diagonal(), data.variables, data.variables))
-
-
-def timed(method, data):
-    started = time.process_time()
-    return method(data), time.process_time() - started
 
 
 def cyclic(data: cdmix.Dataset) -> cdmix.Graph:

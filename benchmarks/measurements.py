@@ -12,8 +12,9 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from timing import timed
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Before NumPy is loaded.
 
@@ -53,10 +54,8 @@ def distance(found, truth):
 
 
 def ours(values, target=-1):
-    data = dataset(values, target)
-    started = time.process_time()
-    graph = cdmix.learn(data, jobs=1)
-    return time.process_time() - started, matrix(graph)
+    graph, seconds = timed(cdmix.learn, dataset(values, target), jobs=1)
+    return seconds, matrix(graph)
 
 
 def peer(method, values, target=-1):
@@ -109,7 +108,7 @@ def gies(graphs=2):
 
 def real():
     header("data", "true arcs", "distance", "right", "unoriented", "reversed", "false", "missed")
-    sachs = {"conditions": REAGENTS | {"cd3_cd28": [], "icam2": [], "ly": []}}
+    sachs = {"conditions": REAGENTS}
     tunnel = {"manipulated": "condition", "conditions": SHARED / "light_tunnel/conditions.yaml"}
     for label, file, reference, options in (
         ("Sachs, raw", "sachs/sachs_raw_reagent_columns.txt", "sachs/sachs_validated17.csv", sachs),

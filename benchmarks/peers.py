@@ -7,12 +7,12 @@ import json
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from timing import elapsed
 
 import cdmix
 from cdmix.api.simulate import simulate
@@ -97,7 +97,5 @@ def quickest(call: Callable[[], object]) -> tuple[float, object]:
     """The least seconds of up to five runs, as for the peers, after one that compiles; and the result."""
     result, times = call(), []
     while len(times) < 5 and sum(times) < 1:
-        started = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - started)
+        times.append(elapsed(call)[1])
     return min(times), result

@@ -6,15 +6,15 @@ other ways to choose.
 
 import random
 import tempfile
-import time
 from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+from inputs import pairs
 from parts import header, row, run
 from scipy.stats import sem
-from timing import CDMIX, process_cost
+from timing import CDMIX, elapsed, process_cost
 
 import cdmix
 from tests.reference.dags import dag_of, random_network
@@ -36,9 +36,7 @@ def timings(*names: str) -> None:
                 cdmix.plan(data, columns=data.variables[:30], method=method, quick=method == "posterior")
             seconds = []
             for settings in {}, {"quick": True}, {"experiments": 5}:
-                started = time.perf_counter()
-                cdmix.plan(data, **settings)
-                seconds.append(time.perf_counter() - started)
+                seconds.append(elapsed(cdmix.plan, data, **settings)[1])
             row(name, len(data.variables), *seconds, process_cost(CDMIX, "plan", file).seconds)
 
 
@@ -127,7 +125,7 @@ def learned(network, experiments: list, seed: int) -> tuple[cdmix.Dataset, cdmix
 
 def distance(dag: cdmix.Graph, graph: cdmix.Graph) -> int:
     """An edge that is still unoriented counts as wrong."""
-    return len({frozenset(edge[:2]) for edge in set(dag.edges) ^ set(graph.edges)})
+    return len(pairs(set(dag.edges) ^ set(graph.edges)))
 
 
 def follow(policy, network, dag: cdmix.Graph, goals: list[int], seed: int) -> list[int]:

@@ -1,7 +1,9 @@
-"""Timing whole processes."""
+"""Timing calls and whole processes."""
 
 import subprocess
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,3 +31,15 @@ def process_cost(*command: object, runs: int = 1) -> Cost:
         seconds, peak = map(float, printed.split())
         costs.append(Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)))
     return sorted(costs)[runs // 2]
+
+
+def timed[Answer](call: Callable[..., Answer], *arguments: object, **keywords: object) -> tuple[Answer, float]:
+    """The result, and the CPU seconds that it took."""
+    started = time.process_time()
+    return call(*arguments, **keywords), time.process_time() - started
+
+
+def elapsed[Answer](call: Callable[..., Answer], *arguments: object, **keywords: object) -> tuple[Answer, float]:
+    """As `timed`, by the clock, for work that uses several cores."""
+    started = time.perf_counter()
+    return call(*arguments, **keywords), time.perf_counter() - started

@@ -41,14 +41,13 @@ class Structure:
             settings.constraints,
             forbidden=settings.constraints.forbidden | apart.difference(settings.constraints.required),
         )
-        constraints = designed(constraints, first, "default")
-        self._settings = replace(settings, constraints=constraints, model="default", restarts=0, progress=no_progress)
+        self._settings = _for_a_quick_search(first, replace(settings, constraints=constraints))
         neighbours = None
         if len(data.variables) > _MOST_UNSCREENED:
             neighbours = [set(row) for row in closest(strength, _CANDIDATE_PARENTS).tolist()]
             for a, b in [(a, b) for a, row in enumerate(neighbours) for b in row]:
                 neighbours[b].add(a)
-        self._space = Space.of(constraints, neighbours)
+        self._space = Space.of(self._settings.constraints, neighbours)
         self._filling, self._apart, self._about = filling, apart, [data.index[name] for name in about]
         self._regimes = with_trials_apart(first)
         self._echo = _echo(data)
@@ -132,6 +131,10 @@ def _drawn(score: LocalScore, settings: Settings) -> Parents:
 
 def best_dag(data: Dataset, settings: Settings) -> Parents:
     """A good graph for complete cases, found quickly."""
+    settings = _for_a_quick_search(data, settings)
+    return greedy_search(local_score(data, settings), Space.of(settings.constraints), settings, TABU_LENGTH).parents
+
+
+def _for_a_quick_search(data: Dataset, settings: Settings) -> Settings:
     constraints = designed(settings.constraints, data, "default")
-    settings = replace(settings, constraints=constraints, model="default", restarts=0, progress=no_progress)
-    return greedy_search(local_score(data, settings), Space.of(constraints), settings, TABU_LENGTH).parents
+    return replace(settings, constraints=constraints, model="default", restarts=0, progress=no_progress)

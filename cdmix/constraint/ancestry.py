@@ -11,10 +11,6 @@ from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
 
 
-def no_constraints(test: IndependenceTest) -> Constraints:
-    return Constraints(np.full(len(test.variables), NO_TIER))
-
-
 def cannot_cause(known: Constraints, cause: int, effect: int) -> bool:
     """Unlike `Constraints.allows`, this is about paths, and so lets an intent act beyond its own variable."""
     return bool(

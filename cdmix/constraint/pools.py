@@ -1,7 +1,7 @@
 """The neighbours that conditioning sets are drawn from, kept few enough for the search to end."""
 
 import math
-from itertools import compress, count
+from itertools import accumulate, compress, count
 
 from cdmix.independence.protocol import IndependenceTest
 
@@ -34,6 +34,12 @@ def uncrowded(neighbours: Pools, active: set[int], size: int, dense: bool, crowd
 def too_many(members: int, size: int) -> bool:
     """Whether this size, or a smaller one, offers too many subsets."""
     return math.comb(members, min(size, members // 2)) > MOST_SUBSETS
+
+
+def affordable_size(members: int, most_sets: int) -> int:
+    """The largest size up to which a pool has no more than so many subsets, apart from the empty one."""
+    totals = accumulate(math.comb(members, size) for size in range(1, members + 1))
+    return next((size for size, total in enumerate(totals) if total > most_sets), members)
 
 
 def worth_trying(test: IndependenceTest, pool: list[int], x: int, y: int, alpha: float) -> list[int]:

@@ -35,14 +35,14 @@ def trial_bounds(counts: Ints | Floats) -> Bounds:
     responds = np.array(list(product(range(outcomes), repeat=treatments))).T[:, None] == np.arange(outcomes)[:, None]
     types, cells = responds.shape[-1], counts.size
     shown = sparse.block_diag([sparse.coo_array(block) for block in responds] * arms, dtype=float)
-    mixtures = sparse.kron(np.ones((1, treatments)), sparse.eye(types))
+    mixtures = sparse.kron(np.ones((1, treatments)), sparse.eye_array(types))
     same_mixture = sparse.kron(np.diff(np.eye(arms), axis=0), mixtures)
     first_arm = sparse.kron(np.eye(1, arms), mixtures).tocsr()
-    equations = sparse.bmat(
+    equations = sparse.block_array(
         [
-            [shown, -sparse.eye(cells), sparse.eye(cells)],
+            [shown, -sparse.eye_array(cells), sparse.eye_array(cells)],
             [same_mixture, None, None],
-            [first_arm.sum(axis=0), None, None],
+            [first_arm.sum(axis=0)[None], None, None],
         ]
     )
     sides = np.concatenate(

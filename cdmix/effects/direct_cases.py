@@ -9,7 +9,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.intents import imperfect_intent
 from cdmix.effects.estimation.softness import soft_rows
 from cdmix.effects.prediction import Belief
-from cdmix.effects.question import Question
+from cdmix.effects.question import Question, tails
 from cdmix.runtime.arrays import Floats, Mask
 
 ALPHA = 0.01
@@ -51,5 +51,5 @@ def misfit(counts: Floats, predicted: Floats) -> float:
 def belief_from(counts: Floats, states: Sequence[str], ess: float, level: float) -> Belief:
     """Equation 9 for a variable with no parents. Each state's probability has a beta posterior."""
     shapes = counts + ess / len(counts)
-    ends = betaincinv(shapes, shapes.sum() - shapes, [[(1 - level) / 2], [(1 + level) / 2]])
+    ends = betaincinv(shapes, shapes.sum() - shapes, tails(level)[:, None])
     return Belief.of(states, shapes / shapes.sum(), ends if len(counts) > 1 else np.ones((2, 1)))

@@ -9,7 +9,7 @@ import numpy as np
 from cdmix.counting.working_scale import WorkingScale, working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.transforms import Transform
-from cdmix.effects.question import States, checked_level, number_of
+from cdmix.effects.question import States, checked_level, number_of, tails
 from cdmix.feedback.precision import weight_errors
 from cdmix.feedback.rows import Rows
 from cdmix.feedback.search import fitted
@@ -75,7 +75,7 @@ def equilibrium(
     network.check_stable(do)
     held, seen = ({data.index[a]: _working(scale, a, x) for a, x in values.items()} for values in (do, given))
     means = _means(network, system, data.index[target], held, seen, scale.transforms.get(target, Transform()), seed)
-    low, high = np.quantile(means[1:], [(1 - level) / 2, (1 + level) / 2]).tolist()
+    low, high = np.quantile(means[1:], tails(level)).tolist()
     source = "the graph's weights" if weighted else "weights fitted to the cases"
     note = f"This is the equilibrium of a linear network, with {source}. The interval assumes that its arcs are right."
     return Equilibrium(target, do, given, float(means[0]), (low, high), level, (note, *scale.notes()))

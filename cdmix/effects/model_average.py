@@ -10,7 +10,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import Shift
 from cdmix.effects.mixed.simulation import simulated_average
 from cdmix.effects.prediction import Belief
-from cdmix.effects.question import Question
+from cdmix.effects.question import Question, tails
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.sample import GraphSample, holds, unpack
 from cdmix.networks.inference.averaging import MANY_DRAWS, THOROUGH, Solver
@@ -86,12 +86,11 @@ def _with_weak_arcs(data: Dataset, dags: Dags, question: Question) -> GraphSampl
 
 def _interval(mean: Floats, draws: Floats, level: float) -> Floats:
     """The draws' quantiles; or, where they are too few for that, those of a beta distribution with their spread."""
-    tails = np.array([1 - level, 1 + level]) / 2
     if len(draws) >= MANY_DRAWS:
-        return np.asarray(np.quantile(draws, tails, axis=0))
+        return np.asarray(np.quantile(draws, tails(level), axis=0))
     mean = mean.clip(1e-12, 1 - 1e-12)
     strength = (mean * (1 - mean) / ((draws - mean) ** 2).mean(axis=0).clip(1e-30) - 1).clip(1e-3, 1e13)
-    return np.asarray(betaincinv(strength * mean, strength * (1 - mean), tails[:, None]))
+    return np.asarray(betaincinv(strength * mean, strength * (1 - mean), tails(level)[:, None]))
 
 
 def sampled_dags(graphs: GraphSample, exact_arcs: Floats | None, knowledge: Knowledge) -> Dags:

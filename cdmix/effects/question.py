@@ -5,7 +5,10 @@ from contextlib import suppress
 from numbers import Real
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from cdmix.data.dataset import NOT_INTENDED, Dataset
+from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import folded, listed, spelled
 
@@ -59,6 +62,11 @@ def checked_level(level: float) -> float:
     if not (isinstance(level, Real) and 0.5 <= level <= 0.99):
         raise InputError(f"`level=` is {level}. Give a number from 0.5 to 0.99.")
     return float(level)
+
+
+def tails(level: float) -> Floats:
+    """The quantiles between which a central interval lies."""
+    return np.array([(1 - level) / 2, (1 + level) / 2])
 
 
 def number_of(name: str, value: object) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.traversal import loops
+from cdmix.networks.base import BaseNetwork
 from cdmix.networks.sampling import checked_request, read_manipulation
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
@@ -26,7 +27,7 @@ _DIGITS = 12  # Every program reads a number of so few digits back exactly.
 _BLOCK_CELLS = 2**22
 
 
-class LinearNetwork:
+class LinearNetwork(BaseNetwork[LinearManipulation]):
     """Each variable is its intercept, plus the weighted sum of its parents, plus normal noise. It may have loops.
 
     Args:
@@ -78,15 +79,6 @@ class LinearNetwork:
                 )
         return cls(graph.weights, graph.details.get("intercepts"), graph.details.get("noise"), graph.variables)
 
-    def __repr__(self) -> str:
-        return f"<LinearNetwork of {len(self.variables)} variables and {len(self.arcs)} arcs>"
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, LinearNetwork) and self.checksum == other.checksum
-
-    def __hash__(self) -> int:
-        return hash(self.checksum)
-
     @property
     def arcs(self) -> list[tuple[str, str]]:
         return list(self.weights)
@@ -107,7 +99,6 @@ class LinearNetwork:
 
     @cached_property
     def checksum(self) -> str:
-        """SHA-256 of the content, the same for any file format or order of declaration."""
         return hashlib.sha256(json.dumps([list(self.weights.items()), self.equations()]).encode()).hexdigest()
 
     @cached_property
@@ -139,14 +130,8 @@ class LinearNetwork:
                     f"multiplies a disturbance by {gain:.3g} at each step. That must be below 1. Check the weights."
                 )
 
-    def sample(
-        self, size: int, *, manipulate: LinearManipulation = (), hide: str | Iterable[str] = (), seed: int = 0
-    ) -> Dataset:
-        """Draw cases. `manipulate` names variables to randomise, or maps each to its number (None randomises)."""
-        return self.draw([(manipulate, size)], hide, seed)
-
     def draw(self, groups: Sequence[tuple[LinearManipulation, int]], hide: str | Iterable[str], seed: int) -> Dataset:
-        """The cases of each (manipulation, size) in turn. A randomised variable keeps its natural mean and spread."""
+        """A randomised variable keeps its natural mean and spread."""
         settings = [self.settings(manipulation) for manipulation, _ in groups]
         sizes, hidden = checked_request(self.variables, settings, [size for _, size in groups], hide, seed)
         random, count = np.random.default_rng(int(seed or 0)), len(self.variables)

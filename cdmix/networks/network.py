@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import causal_order
 from cdmix.graphs.traversal import reachable
+from cdmix.networks.base import BaseNetwork
 from cdmix.networks.sampling import Manipulation, draw_cases
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
@@ -20,7 +21,7 @@ from cdmix.runtime.names import check_distinct
 ROW_SUM_TOLERANCE = 0.0101
 
 
-class Network:
+class Network(BaseNetwork[Manipulation]):
     """A causal Bayesian network over discrete variables. It is checked, and its rows are normalised, when it is made.
 
     Args:
@@ -57,22 +58,12 @@ class Network:
         self.order = causal_order(self.parents)
         self.tables = {name: self._normalised(name, tables[name]) for name in states}
 
-    def __repr__(self) -> str:
-        return f"<Network of {len(self.variables)} variables and {len(self.arcs)} arcs>"
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Network) and self.checksum == other.checksum
-
-    def __hash__(self) -> int:
-        return hash(self.checksum)
-
     @property
     def arcs(self) -> list[tuple[str, str]]:
         return [(parent, child) for child in self.variables for parent in self.parents[child]]
 
     @cached_property
     def checksum(self) -> str:
-        """SHA-256 of the content, the same for any file format, layout or order of declaration."""
         digest = hashlib.sha256()
         for name in sorted(self.variables):
             digest.update(json.dumps([name, self.states[name], self.parents[name]]).encode())
@@ -84,14 +75,7 @@ class Network:
         found = reachable(variables, lambda name: () if name in manipulated else self.parents[name])
         return [name for name in self.order if name in found]
 
-    def sample(
-        self, size: int, *, manipulate: Manipulation = (), hide: str | Iterable[str] = (), seed: int = 0
-    ) -> Dataset:
-        """Draw cases. `manipulate` names variables to randomise, or maps each to its state (None randomises)."""
-        return self.draw([(manipulate, size)], hide, seed)
-
     def draw(self, groups: Sequence[tuple[Manipulation, int]], hide: str | Iterable[str], seed: int) -> Dataset:
-        """The cases of each (manipulation, size) in turn."""
         return draw_cases(self, groups, hide, seed)
 
     def _check_family(self, name: str) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cdmix.networks.network import Network
+from cdmix.runtime.arrays import Ints, Mask
 
 # The first three are the paper's H1, H2 and H3.
 RELATIONS = ("x_causes_y", "y_causes_x", "unrelated", "x_causes_y_confounded", "y_causes_x_confounded", "confounded")
@@ -30,6 +31,11 @@ def relation_matrix(network: Network) -> NDArray[np.int8]:
         reached[parent] = False
         bypassed[child] |= reached
 
-    relations = np.where(causes, 0, np.where(caused_by, 1, 2)) + 3 * np.where(causes, bypassed.T, bypassed)
+    relations = relation_codes(causes, caused_by, np.where(causes, bypassed.T, bypassed))
     np.fill_diagonal(relations, -1)
     return np.asarray(relations, dtype=np.int8)
+
+
+def relation_codes(x_causes_y: Mask, y_causes_x: Mask, confounded: Mask) -> Ints:
+    """Places in RELATIONS."""
+    return np.asarray(np.where(x_causes_y, 0, np.where(y_causes_x, 1, UNRELATED)) + 3 * confounded)

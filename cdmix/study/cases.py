@@ -23,6 +23,11 @@ def steps_of_grid(m: Sequence[int], n: Sequence[int]) -> list[Ints]:
     return [np.diff(n, prepend=0), experimental, experimental]
 
 
+def settings_of(kinds: Ints, x: str, y: str) -> dict[str, Ints]:
+    """What cases of these kinds, numbered in the order of PairCounts, do to X and to Y."""
+    return {name: np.where(kinds == kind, RANDOMISED, OBSERVED) for kind, name in [(1, x), (2, y)]}
+
+
 def forward_counts(
     network: Network, x: str, y: str, steps: list[Ints], replicates: int, rng: np.random.Generator
 ) -> Ints:
@@ -34,7 +39,7 @@ def forward_counts(
     for start in range(0, total, chunk):
         replicate, case = np.divmod(np.arange(start, min(start + chunk, total)), ends[-1])
         step = np.searchsorted(ends, case, side="right")
-        settings = {name: np.where(kind_of_step[step] == kind, RANDOMISED, OBSERVED) for kind, name in [(1, x), (2, y)]}
+        settings = settings_of(kind_of_step[step], x, y)
         np.add.at(counts, (replicate, step, *forward_sample(network, [x, y], len(case), settings, rng)), 1)
     return counts
 

@@ -13,13 +13,15 @@ from cdmix.graphs.sample import GraphSample, unpack
 from cdmix.graphs.settings import Settings
 from cdmix.networks.inference.averaging import pair_tables
 from cdmix.networks.network import Network
+from cdmix.networks.relations import relation_codes
 from cdmix.posteriors.mcmc import sample_graphs
 from cdmix.posteriors.pair.three_hypotheses import PairBelief, PairCounts
 from cdmix.runtime.arrays import Floats
 from cdmix.scores.bdeu import BDeu
 from cdmix.scores.structure_prior import StructurePrior
 from cdmix.scores.tables import TableScore
-from cdmix.study.pgmpy_sampler import OBSERVED, RANDOMISED, forward_sample
+from cdmix.study.cases import settings_of
+from cdmix.study.pgmpy_sampler import forward_sample
 
 # The median over the 23 standard networks other than ALARM. The sparse prior on its own expects 1.
 ARCS_PER_VARIABLE = 1.34
@@ -28,8 +30,9 @@ ARCS_PER_VARIABLE = 1.34
 def whole_cases(network: Network, x: str, y: str, m: int, n: int, rng: np.random.Generator) -> Dataset:
     """n observed cases of every variable, and m / 2 with each of X and Y randomised."""
     kind, names = np.repeat([0, 1, 2], [n, m // 2, m // 2]), sorted(network.variables)
-    settings = {name: np.where(kind == i, RANDOMISED, OBSERVED) for i, name in [(1, x), (2, y)]}
-    codes = forward_sample(network, names, len(kind), settings, rng) if len(kind) else [kind] * len(names)
+    codes = (
+        forward_sample(network, names, len(kind), settings_of(kind, x, y), rng) if len(kind) else [kind] * len(names)
+    )
     return Dataset(network.states, dict(zip(names, codes, strict=True)), [(), (x,), (y,)], kind)
 
 
@@ -59,5 +62,5 @@ def relation_probabilities(graphs: GraphSample, x: int, y: int) -> Floats:
         return unpack(replace(graphs, parents=parents).ancestors[:, of], parents.shape[1])
 
     above_x, above_y = ancestors(x, avoiding=y), ancestors(y, avoiding=x)
-    relations = np.where(above_y[:, x], 0, np.where(above_x[:, y], 1, 2)) + 3 * (above_x & above_y).any(axis=1)
+    relations = relation_codes(above_y[:, x], above_x[:, y], np.asarray((above_x & above_y).any(axis=1)))
     return np.bincount(relations, minlength=6) / len(graphs)

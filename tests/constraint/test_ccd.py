@@ -6,12 +6,12 @@ import pytest
 
 import cdmix
 from cdmix import Graph
-from cdmix.constraint.ancestry import no_constraints
 from cdmix.constraint.ccd import ccd
 from cdmix.constraint.ccd.marks import Ancestry
 from cdmix.graphs.graph import ENDS_OF_TYPE
 from cdmix.graphs.projection import cyclic_ancestral_graph
 from cdmix.graphs.settings import Settings
+from tests.constraint.test_fci import constraints_of
 from tests.reference.loops import equilibria, names_for, separated
 from tests.reference.oracle import Oracle
 
@@ -27,7 +27,7 @@ def random_graph(seed, most=9):
 
 def by_oracle(graph, targets=((),)):
     test = Oracle(graph, targets)
-    return ccd(test, Settings(no_constraints(test)))
+    return ccd(test, Settings(constraints_of(test)))
 
 
 def subsets(names):

@@ -13,11 +13,13 @@ import pytest
 
 import cdmix
 from cdmix.api.simulate import simulate
-from cdmix.constraint.fci import fci, possible_dsep, rules
+from cdmix.constraint.fci import fci as fci_with
+from cdmix.constraint.fci import possible_dsep, rules
 from cdmix.constraint.skeleton import find_skeleton
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Graph, causal_order
 from cdmix.graphs.knowledge import Knowledge
+from cdmix.graphs.settings import Settings
 from tests.places import ROOT
 from tests.reference.ancestral import ancestors, brute_force_pag, false_marks, marks_of, true_mag
 from tests.reference.dags import dag_of, random_dag, random_targets
@@ -41,6 +43,10 @@ def oracle_of(arcs, targets=((),)):
 def constraints_of(test, intents=None, **knowledge):
     data = Dataset(dict.fromkeys(test.variables, "0"), {name: [0] for name in test.variables}, intents=intents)
     return Knowledge(**knowledge).constraints(data)
+
+
+def fci(test, constraints=None, **settings):
+    return fci_with(test, Settings(constraints or constraints_of(test), **settings))
 
 
 def without_rule(rule, test, **options):

@@ -9,13 +9,18 @@ import pytest
 
 import cdmix
 from cdmix.api.simulate import simulate
-from cdmix.constraint.lcd import lcd
+from cdmix.constraint.lcd import lcd as lcd_with
 from cdmix.graphs.graph import Graph, causal_order
+from cdmix.graphs.settings import Settings
 from tests.constraint.test_fci import TABLES, constraints_of, oracle_of, shown
 from tests.reference.ancestral import false_marks
 from tests.reference.dags import random_dag, random_targets
 from tests.reference.g_squared import g_squared
 from tests.reference.oracle import Oracle
+
+
+def lcd(test, constraints=None):
+    return lcd_with(test, Settings(constraints or constraints_of(test)))
 
 
 def test_nothing_false_is_claimed_on_a_thousand_random_dags():

@@ -6,7 +6,6 @@ from dataclasses import replace
 from cdmix.constraint.ancestry import (
     cannot_cause,
     manipulated,
-    no_constraints,
     refusal_notes,
     treatments,
     unobserved_notes,
@@ -27,30 +26,17 @@ from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.settings import Settings
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.names import listed
-from cdmix.runtime.progress import Progress, no_progress, stage
+from cdmix.runtime.progress import stage
 
 
 def learn_fci(data: Dataset, settings: Settings) -> Graph:
-    graph = fci(
-        prepared_test(data, settings),
-        alpha=settings.alpha,
-        constraints=settings.constraints,
-        max_conditioning=settings.max_conditioning,
-        progress=settings.progress,
-    )
-    return replace(graph, targets=data.targets)
+    return replace(fci(prepared_test(data, settings), settings), targets=data.targets)
 
 
-def fci(
-    test: IndependenceTest,
-    *,
-    alpha: float = Settings.alpha,
-    constraints: Constraints | None = None,
-    max_conditioning: int | None = None,
-    progress: Progress = no_progress,
-) -> Graph:
+def fci(test: IndependenceTest, settings: Settings) -> Graph:
     """The partial ancestral graph of the unmanipulated system. `details["conflicts"]` lists the marks refused."""
-    known = constraints or no_constraints(test)
+    known, alpha, progress = settings.constraints, settings.alpha, settings.progress
+    max_conditioning = settings.max_conditioning
     # No pair is excluded: two variables that may not cause each other can still share a hidden cause.
     kept = certain_edges(test, alpha, known)
     skeleton = find_skeleton(

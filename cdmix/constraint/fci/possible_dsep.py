@@ -10,6 +10,7 @@ from functools import cache
 
 import networkx as nx
 
+from cdmix.constraint.pools import ALWAYS_TRIED, affordable_size
 from cdmix.constraint.separation import Separations
 from cdmix.constraint.skeleton import Pair
 from cdmix.graphs.traversal import reachable
@@ -17,7 +18,6 @@ from cdmix.independence.protocol import SepsetQuery
 from cdmix.runtime.progress import Progress
 
 MOST_SETS = 5000  # Tried for one edge, unless the caller says how large they may be.
-_ALWAYS_TRIED = 2
 
 
 def remove_distantly_separated(
@@ -33,7 +33,8 @@ def remove_distantly_separated(
     kept = {*required, *((y, x) for x, y in required)}
     queries, cut_short = [], []
     for (x, y), pools in sorted(_pools(separations, kept).items()):
-        largest = _affordable_size(len(pools[0])) if max_conditioning is None else max_conditioning
+        affordable = max(affordable_size(len(pools[0]), MOST_SETS), min(ALWAYS_TRIED, len(pools[0])))
+        largest = affordable if max_conditioning is None else max_conditioning
         queries.append(SepsetQuery(x, y, *pools, smallest=1, largest=largest))
     answers = skeleton.test.search(queries, skeleton.alpha, progress=progress)
     for query, found in zip(queries, answers, strict=True):
@@ -45,15 +46,6 @@ def remove_distantly_separated(
         elif max_conditioning is None and query.largest < len(query.pool):
             cut_short.append((x, y))
     return cut_short
-
-
-def _affordable_size(members: int) -> int:
-    sets = 0
-    for size in range(1, members + 1):
-        sets += math.comb(members, size)
-        if sets > MOST_SETS and size > _ALWAYS_TRIED:
-            return size - 1
-    return members
 
 
 def _pools(separations: Separations, kept: Collection[Pair]) -> dict[Pair, tuple[list[int], list[int]]]:

@@ -5,9 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import networkx as nx
-
-from cdmix.constraint.ancestry import cannot_cause, no_constraints, refusal_notes, treatments, with_unseen_causes
+from cdmix.constraint.ancestry import cannot_cause, refusal_notes, treatments, with_unseen_causes
 from cdmix.constraint.lcd.findings import Finding
 from cdmix.constraint.lcd.roots import Root, roots_of
 from cdmix.constraint.lcd.rules import Levels, chains, colliders, effects, responders
@@ -17,8 +15,9 @@ from cdmix.data.dataset import Dataset
 from cdmix.graphs.graph import Edge, Graph
 from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.settings import Settings
+from cdmix.graphs.traversal import loops
 from cdmix.independence.protocol import IndependenceTest
-from cdmix.runtime.progress import Progress, no_progress
+from cdmix.runtime.progress import Progress
 
 _RULES = ("knowledge", "no causes", "regime shift", "rule 1", "rule 2")  # The most trusted first.
 _NO_ROOTS = (
@@ -28,23 +27,15 @@ _NO_ROOTS = (
 
 
 def learn_lcd(data: Dataset, settings: Settings) -> Graph:
-    test = prepared_test(data, settings)
-    graph = lcd(test, alpha=settings.alpha, constraints=settings.constraints, progress=settings.progress)
-    return replace(graph, targets=data.targets)
+    return replace(lcd(prepared_test(data, settings), settings), targets=data.targets)
 
 
-def lcd(
-    test: IndependenceTest,
-    *,
-    alpha: float = Settings.alpha,
-    constraints: Constraints | None = None,
-    progress: Progress = no_progress,
-) -> Graph:
+def lcd(test: IndependenceTest, settings: Settings) -> Graph:
     """Ancestral relations. `details["findings"]` has the tests behind each; `details["conflicts"]`, those refused."""
-    known, names = constraints or no_constraints(test), test.variables
+    known, alpha, names = settings.constraints, settings.alpha, test.variables
     roots = roots_of(test, known, alpha)
     best = {(a, b, "->"): Finding(a, b, "->", "knowledge") for a, b in known.required}
-    for finding in _findings(test, roots, known, alpha, progress):
+    for finding in _findings(test, roots, known, alpha, settings.progress):
         best[finding[:3]] = min(best.get(finding[:3], finding), finding, key=_rank)
     kept, refused = _reconciled(best.values(), known)
     notes = copy_notes(test) + ([] if roots else [_NO_ROOTS])
@@ -89,24 +80,23 @@ def _reconciled(findings: Iterable[Finding], known: Constraints) -> tuple[list[F
     """The findings to report and those to refuse. Knowledge and experiments overrule the rules, which tie."""
     findings = sorted(findings, key=lambda finding: finding[:3])
     denied = {(b, a) for a, b, type, _, _ in findings if type == "o->"}
-    causes: nx.DiGraph[int] = nx.DiGraph()
+    causes: set[tuple[int, int]] = set()
     for rule in _RULES[:-1]:
         arcs = [
             (a, b)
             for a, b, _, found_by, _ in findings
             if found_by == rule and not cannot_cause(known, a, b) and not (rule == "rule 1" and (a, b) in denied)
         ]
-        causes.add_edges_from(arcs)
-        cycle = {node: i for i, nodes in enumerate(nx.strongly_connected_components(causes)) for node in nodes}
-        causes.remove_edges_from((a, b) for a, b in arcs if cycle[a] == cycle[b])
+        loop = {node: i for i, nodes in enumerate(loops([*causes, *arcs])) for node in nodes}
+        causes.update((a, b) for a, b in arcs if a not in loop or loop[a] != loop.get(b))
     claimed = {(a, b) for a, b, type, _, _ in findings if type == "->"}
     kept: list[Finding] = []
     refused: list[Finding] = []
     for finding in findings:
         a, b = finding[:2]
         if finding.type == "->":
-            (kept if causes.has_edge(a, b) else refused).append(finding)
-        elif not causes.has_edge(a, b):  # Otherwise it adds nothing.
+            (kept if (a, b) in causes else refused).append(finding)
+        elif (a, b) not in causes:  # Otherwise it adds nothing.
             (refused if (b, a) in claimed and not cannot_cause(known, b, a) else kept).append(finding)
     return kept, refused
 

@@ -13,6 +13,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from cdmix.constraint.local.variants import Heuristic
+from cdmix.constraint.pools import affordable_size
 from cdmix.independence.protocol import MOST_GIVEN, IndependenceTest, SepsetQuery, Sweep, Swept
 
 # d members have 2^d subsets, and the large ones cost most and have least power. Unless told how far to go, a search
@@ -97,12 +98,7 @@ def _possible_parents(
 
 @cache
 def _affordable(pool: int) -> int:
-    if pool <= FEW_MEMBERS:
-        return pool
-    size, subsets = 1, 1 + pool
-    while size < SMALL_SET and (subsets := subsets + math.comb(pool, size + 1)) <= MOST_SUBSETS:
-        size += 1
-    return size
+    return pool if pool <= FEW_MEMBERS else min(max(affordable_size(pool, MOST_SUBSETS - 1), 1), SMALL_SET)
 
 
 def _search(target: int, associated: Mapping[int, float], required: Sequence[int], rules: SearchRules) -> Searching:

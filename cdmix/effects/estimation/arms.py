@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from cdmix.effects.question import tails
 from cdmix.runtime.arrays import Floats
 
 FIRST, SECOND, DIFFERENCE = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 1.0]])
@@ -81,11 +82,11 @@ def mixed_estimate(mixture: Mixture, combination: Floats, level: float) -> Estim
         return whole
     shares, freedoms = np.array([(share, arms.freedom) for share, arms in mixture]).T
     values, variances = np.array([arms.moments(combination) for _, arms in mixture]).T
-    errors, tails = np.sqrt(variances).clip(1e-30 * whole.variance**0.5), np.array([1 - level, 1 + level]) / 2
+    errors, wanted = np.sqrt(variances).clip(1e-30 * whole.variance**0.5), tails(level)
     low, high = np.full(2, (values - 100 * errors).min()), np.full(2, (values + 100 * errors).max())
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
-        below = stdtr(freedoms, (middle[:, None] - values) / errors) @ shares < tails * shares.sum()
+        below = stdtr(freedoms, (middle[:, None] - values) / errors) @ shares < wanted * shares.sum()
         low, high = np.where(below, middle, low), np.where(below, high, middle)
     ends = np.where(np.abs(low) < 1e-9 * whole.variance**0.5, 0.0, low)
     return whole._replace(interval=(min(float(ends[0]), whole.value), max(float(ends[1]), whole.value)))

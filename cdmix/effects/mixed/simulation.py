@@ -11,7 +11,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import Shift
 from cdmix.effects.mixed.families import Chances, Families
 from cdmix.effects.prediction import MEAN, Belief
-from cdmix.effects.question import Question
+from cdmix.effects.question import Question, tails
 from cdmix.graphs.graph import causal_order
 from cdmix.graphs.sample import GraphSample, unpack
 from cdmix.graphs.traversal import reachable
@@ -59,7 +59,7 @@ def simulated_average(
         raise InputError(
             "the values in `do=` or `given=` are too far from any case to predict from. Check their units."
         )
-    ends = np.quantile(table, [(1 - question.level) / 2, (1 + question.level) / 2], axis=0, method="weibull")
+    ends = np.quantile(table, tails(question.level), axis=0, method="weibull")
     labels = data.states.get(question.target, (MEAN,))
     return Belief.of(labels, table.mean(axis=0), ends), float(table.std(axis=0).max() / _DRAWS**0.5)
 

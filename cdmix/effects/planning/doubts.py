@@ -160,7 +160,7 @@ def _doubt(
         hypotheses.append([families.setdefault(family, len(families)) for family in _causes_first(parents)])
     answers = np.eye(3)[states]
     if relation is not None:
-        together = np.bincount(3 * which.ravel() + relation[usable], minlength=3 * len(states))
+        together = np.bincount(3 * which + relation[usable], minlength=3 * len(states))
         answers = together.reshape(-1, 1, 3) / counts[:, None, None]
     given = tuple(place[variable] for variable in variables if variable not in modelled)
     questions = [asked] if asked else [(a, b) for a, b in beliefs.pairs[pairs].tolist()]

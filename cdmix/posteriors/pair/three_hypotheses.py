@@ -26,7 +26,7 @@ def three_hypotheses(counts: PairCounts, ess: float) -> PairBelief:
     """Weigh X -> Y, Y -> X and no arc under equal priors (Equation 2), and average their predictions (Equation 10)."""
     # A case counts towards a family unless it manipulated the child.
     y_given_x = counts.observed + counts.x_manipulated
-    x_given_y = (counts.observed + counts.y_manipulated).swapaxes(-2, -1)
+    x_given_y = (counts.observed + counts.y_manipulated).mT
     y_alone, x_alone = y_given_x.sum(axis=-2, keepdims=True), x_given_y.sum(axis=-2, keepdims=True)
 
     # Bayes factors against H3, with which each of the others shares a family.
@@ -41,5 +41,5 @@ def three_hypotheses(counts: PairCounts, ess: float) -> PairBelief:
     y_marginal = posterior_mean(y_alone, ess)
     as_effect = h1 * posterior_mean(y_given_x, ess)
     # Under H2, seeing X is evidence about its cause Y, by Bayes' rule. Setting X is not.
-    as_cause = h2 * conditional(posterior_mean(x_given_y, ess).swapaxes(-2, -1) * y_marginal)
+    as_cause = h2 * conditional(posterior_mean(x_given_y, ess).mT * y_marginal)
     return PairBelief(posterior, as_effect + as_cause + h3 * y_marginal, as_effect + (h2 + h3) * y_marginal)

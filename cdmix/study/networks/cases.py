@@ -13,7 +13,7 @@ from cdmix.networks.network import Network
 from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.names import find_name
 from cdmix.study.networks.config import Flaws, NetworksConfig
-from cdmix.study.seeds import generator
+from cdmix.study.seeds import generator, seed_for
 
 AnyNetwork = Network | LinearNetwork
 Group = tuple[tuple[str, ...], int]  # The variables to randomise, and the number of cases.
@@ -51,7 +51,7 @@ class Population:
         for (place, network), failed in product(enumerate(self._batches.values()), (False, True)):
             rows = (batch == place) & (fails == failed)
             if (place or failed) and rows.any():
-                own_seed = int(generator(seed, place, failed).integers(2**63))
+                own_seed = seed_for(seed, place, failed)
                 other = network.draw([((), cases.rows)] if failed else groups, self.hidden, own_seed)
                 columns = {name: np.where(rows, other.column(name), columns[name]) for name in columns}
         regimes = [Regime(regime.targets, batch=name) for regime in cases.regimes for name in self._batches]

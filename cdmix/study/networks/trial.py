@@ -19,7 +19,7 @@ from cdmix.study.networks.config import Flaws, NetworksConfig
 from cdmix.study.networks.measures import Judge, Verdict
 from cdmix.study.networks.policies import OWN_POLICIES
 from cdmix.study.networks.user_code import FAILURES, SEEDS, Caller, UserFunction, described
-from cdmix.study.seeds import generator
+from cdmix.study.seeds import seed_for
 
 # The keywords that a user's function gets, if it names them.
 OFFERED_TO_LEARNERS = ("seed",)
@@ -98,10 +98,13 @@ class Trial:
                 yield from [_cell(found)] * len(sizes)
                 return
             try:
-                seed, graph = _seed(population.seed, "policy", spent), None if isinstance(found, str) else found.graph
+                seed, graph = (
+                    seed_for(population.seed, "policy", spent),
+                    None if isinstance(found, str) else found.graph,
+                )
                 answer = policy(data, seed=seed % SEEDS, graph=graph, candidates=list(candidates), cases=step)
                 targets = _targets(answer, candidates)
-                cases = population.draw([(targets, step)], _seed(population.seed, times[targets], *targets))
+                cases = population.draw([(targets, step)], seed_for(population.seed, times[targets], *targets))
             except FAILURES as error:
                 yield from [_cell(f"The policy failed. {described(error)}")] * len(sizes)
                 return
@@ -127,7 +130,3 @@ def _targets(answer: Any, candidates: list[str]) -> tuple[str, ...]:
         raise InputError(f"it returned {answer!r}. Return a name, a list of names, or [] to observe.")
     names = one_or_more(answer)
     return tuple(sorted({find_name(str(name), candidates, "one of the targets") for name in names}))
-
-
-def _seed(*purpose: int | str) -> int:
-    return int(generator(*purpose).integers(2**63))

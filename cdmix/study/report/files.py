@@ -1,11 +1,10 @@
 """Where a report's files go, and writing them without harm to any other file."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from cdmix.io.destination import explained, write_file
+from cdmix.io.destination import check_destination, explained, write_file
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import numbered_apart
 
@@ -28,13 +27,8 @@ def figure_folder(page: Path) -> Path:
 
 def check_page(page: Path) -> None:
     """Refuse a bad place before the figures take their time."""
-    if page.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{page}: a report is an HTML page. Give a file name that ends in .html.")
+    check_destination(page, (".html", ".htm"))
     with explained(page):
-        if not page.parent.is_dir():
-            raise InputError(f"{page}: there is no folder {page.parent}. Make it, or write the report elsewhere.")
-        if not os.access(page.parent, os.W_OK):
-            raise InputError(f"{page}: its folder cannot be written to. Write the report elsewhere.")
         _check_ours(page)
         folder = figure_folder(page)
         if folder.exists(follow_symlinks=False) and not folder.is_dir():

@@ -24,7 +24,7 @@ class Margins(NamedTuple):
     columns: Floats  # a
 
     def transposed(self) -> Margins:
-        return Margins(self.cells.swapaxes(-2, -1), self.columns, self.rows)
+        return Margins(self.cells.mT, self.columns, self.rows)
 
     def edges(self, extra: float) -> Floats:
         """The cells, then the rows and the columns with `extra` added."""

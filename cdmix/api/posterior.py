@@ -27,7 +27,7 @@ from cdmix.posteriors.exact.average import DRAWS, exact_average, path_estimate
 from cdmix.posteriors.exact.effort import MOST_VARIABLES, PATIENCE, duration, scoring_seconds, suits_exact
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name
-from cdmix.runtime.progress import Progress, no_progress, stage
+from cdmix.runtime.progress import Progress, equal_stage, no_progress, stage
 from cdmix.runtime.ranges import check_settings
 from cdmix.runtime.threads import thread_count
 from cdmix.scores.design import design_notes, designed, named_shifts
@@ -87,7 +87,7 @@ def posterior(
     common = Settings(known.constraints(data, max_parents), model, structure_prior, seed=seed, threads=threads)
     results = []
     for number, value in enumerate(values):
-        report = stage(progress, number / len(values), (number + 1) / len(values))
+        report = equal_stage(progress, number, len(values))
         settings = replace(common, ess=value, progress=report)
         results.append(mean_posterior(data, list(_of_samples(data, method, settings, known))))
     return replace(results[0], alternatives=tuple(results[1:]))

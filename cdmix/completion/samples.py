@@ -22,7 +22,7 @@ from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.settings import Fillings, Settings
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.names import listed
-from cdmix.runtime.progress import stage
+from cdmix.runtime.progress import equal_stage
 
 # What the samples are for, which matters where cases were selected. For "tests", they hold no more evidence than the
 # data do. For "scores", they keep all the evidence, and carry the costs that allow for the repeats. For "estimates",
@@ -103,7 +103,7 @@ def filling_settings(data: Dataset, known: Knowledge, seed: int) -> Settings:
 def with_settings(samples: Iterator[Dataset], settings: Settings, count: int) -> Iterator[tuple[Dataset, Settings]]:
     """Each sample with a seed of its own, and its share of the progress."""
     for i, sample in enumerate(samples):
-        report = settings.progress if count == 1 else stage(settings.progress, i / count, (i + 1) / count)
+        report = settings.progress if count == 1 else equal_stage(settings.progress, i, count)
         yield sample, replace(settings, seed=settings.seed + i, progress=report)
 
 

@@ -16,6 +16,11 @@ def stage(progress: Progress, start: float, end: float) -> Progress:
     return lambda done, total: progress(round(_STEPS * (start + (end - start) * done / max(total, 1))), _STEPS)
 
 
+def equal_stage(progress: Progress, number: int, count: int) -> Progress:
+    """For one of `count` stages that take equally long, numbered from 0."""
+    return stage(progress, number / count, (number + 1) / count)
+
+
 def halving_stage(progress: Progress, number: int) -> Progress:
     """For stages whose count is not known beforehand. Each takes half of what is left of the bar."""
     return stage(progress, 1 - 0.5**number, 1 - 0.5 ** (number + 1))

@@ -63,9 +63,9 @@ class _Rows(NamedTuple):
 
 
 def _distinct_rows(data: Dataset, used: Mask) -> _Rows:
-    cases = (used * list(data.regime_cases.values())).sum(axis=1, dtype=np.int64)
+    cases = (used * data.regime_sizes).sum(axis=1, dtype=np.int64)
     used, merged = np.unique(used, axis=1, return_inverse=True)  # Regimes that no group tells apart are one here.
-    regime = merged.ravel()[data.regime]
+    regime = merged[data.regime]
     key, keys = regime.astype(np.int64), used.shape[1]
     for column, states in zip(data.codes, data.sizes.tolist(), strict=True):
         if keys * states >= 2**63:

@@ -41,7 +41,7 @@ class TableScore(LocalScore):
         used, place = np.unique(~self.data.set_in, axis=0, return_inverse=True)
         joint = joint_scores(self.data, self.formula, used, most_parents + 1, threads, progress)
         scores = np.empty((self.variables, 2 ** (self.variables - 1)))
-        for child, group in enumerate(place.ravel()):
+        for child, group in enumerate(place):
             scores[child] = family_scores(joint[group], child)
         return scores
 

@@ -184,7 +184,7 @@ def test_files_that_no_report_wrote_are_left_alone(tiny, tmp_path, name):
     mine = tmp_path / name
     mine.parent.mkdir(exist_ok=True)
     mine.write_text("mine")
-    with pytest.raises(cdmix.InputError, match="Move it|this is a folder"):
+    with pytest.raises(cdmix.InputError, match=r"Move it|this is a folder"):
         cdmix.report(tiny, out=tmp_path / "report.html")
     assert {path: path.read_text() for path in tmp_path.rglob("*") if path.is_file()} == {mine: "mine"}
 

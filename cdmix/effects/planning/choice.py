@@ -10,7 +10,7 @@ import numpy as np
 from cdmix.effects.planning.doubts import Doubt
 from cdmix.effects.planning.evidence import Cases
 from cdmix.effects.planning.forecast import OBSERVE, Forecast, Targets
-from cdmix.runtime.progress import Progress, no_progress, stage
+from cdmix.runtime.progress import Progress, equal_stage, no_progress, stage
 
 EXPLAINED = 10  # The best experiments of a ranking, for which the cases needed are found.
 
@@ -60,7 +60,7 @@ class Planner:
         """Different candidates, each the best once those before it have been made."""
         chosen: dict[Targets, Choice] = {}
         for step in range(min(length, len(self._candidates))):
-            ranked = self._ranked(stage(progress, step / length, (step + 1) / length))
+            ranked = self._ranked(equal_stage(progress, step, length))
             best = next(choice for choice in ranked if choice.targets not in chosen)
             chosen[best.targets] = self._explained([best], no_progress)[0]
             for forecast in self._forecasts:

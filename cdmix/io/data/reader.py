@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from cdmix.data.dataset import Dataset
+from cdmix.data.intents import without_stray_intents
 from cdmix.io.data.assembly import Reading, assemble
 from cdmix.io.data.left_out_counts import with_depths
 from cdmix.io.data.names import Names
@@ -157,7 +158,7 @@ def _plain_options(data: Dataset, given: dict[str, Any]) -> dict[str, Any]:
     restated = Names([*asked.discrete, *asked.states])
     return {
         "counts": "none" if data.weights is None else "count",
-        "intent": {intent: target for intent, target in data.intents.items() if target in data.index},
+        "intent": without_stray_intents(data).intents,
         "unmeasured": sorted(frozenset().union(*(regime.targets for regime in data.regimes)).difference(data.index)),
         "labels": "keep",
         "population": data.selection.shares,

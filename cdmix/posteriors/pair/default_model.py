@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.special import expit, softmax
 
 from cdmix.data.regime import Regime
 from cdmix.posteriors.pair.association import LARGE, association_within, difference, response
-from cdmix.posteriors.pair.populations import Mechanism, differs, grouped, mechanism, mixture
+from cdmix.posteriors.pair.populations import Mechanism, differs, grouped, mechanism, mixture, shifted_regimes
 from cdmix.posteriors.pair.samples import Sample, Samples
 from cdmix.posteriors.pair.soft import lingering
 from cdmix.posteriors.pair.strata import over_strata
@@ -96,9 +97,7 @@ def _evidence(x: _Side, y: _Side, hidden: bool, ess: float) -> Floats:
 
 
 def _shifted(side: _Side, roles: Floats, ess: float) -> list[Regime]:
-    probabilities = roles @ np.array([role.shifted for role in side.roles])
-    likely = [sample for sample, probability in zip(side.samples, probabilities, strict=True) if probability > 0.5]
-    return [regime for sample in likely if differs(sample, side.samples[0], ess) for regime in sample.regimes]
+    return shifted_regimes(side.samples, side.roles, roles, partial(differs, ess=ess))
 
 
 def _predictions(y: _Side, posterior: Floats, shape: tuple[int, int], ess: float) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ in all the cases that did not set it.
 
 import math
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -72,6 +72,15 @@ def mixture(first: Mechanism, second: Mechanism, share: float) -> Mechanism:
 def differs(sample: Sample, reference: Sample, ess: float) -> bool:
     """Whether two samples, taken alone, are more likely to differ than not."""
     return any(mechanism([reference, sample], ess, caused=caused).shifted[1] > SHIFT for caused in (False, True))
+
+
+def shifted_regimes[Kind: _Gathered](
+    samples: Sequence[Kind], roles: Sequence[Mechanism], chances: Floats, differs: Callable[[Kind, Kind], bool]
+) -> list[Regime]:
+    """Those of the samples that are probably shifted, given each role's chance, and also differ from the first."""
+    probabilities = chances @ np.array([role.shifted for role in roles])
+    likely = [sample for sample, probability in zip(samples, probabilities, strict=True) if probability > 0.5]
+    return [regime for sample in likely if differs(sample, samples[0]) for regime in sample.regimes]
 
 
 def groupings(samples: Sequence[_Gathered]) -> dict[Grouping, float]:

@@ -11,7 +11,7 @@ from cdmix.counting.cells import regime_masks
 from cdmix.data.dataset import Dataset
 from cdmix.data.intents import imperfect_intent
 from cdmix.runtime.arrays import Floats, Ints, Mask
-from cdmix.runtime.progress import Progress, stage
+from cdmix.runtime.progress import Progress, equal_stage
 from cdmix.scores.design import natural_regimes, with_trials_apart
 from cdmix.scores.discrete.additive import MOST_ADDITIVE, AdditiveWorkspace
 from cdmix.scores.discrete.additive_parents import AdditiveParents
@@ -118,7 +118,7 @@ class DiscreteScore(TableScore):
             entries = self._entries[start : start + step]
             needed = [regimes for entry in entries for regimes in (entry.own, entry.joined, bases[entry.child])]
             used, place = np.unique(needed, axis=0, return_inverse=True)
-            report = stage(progress, number / len(starts), (number + 1) / len(starts))
+            report = equal_stage(progress, number, len(starts))
             joint = joint_scores(self.data, self.formula, used, most_parents + 1, threads, report)
             for entry, (own, joined, base) in zip(entries, place.reshape(-1, 3), strict=True):
                 alone = family_scores(joint[own], entry.child)

@@ -12,7 +12,7 @@ from cdmix.posteriors.pair.default_model import ALONE, X_ROLES, Y_ROLES
 from cdmix.posteriors.pair.measured.association import Slope, association, linear_association, mixed
 from cdmix.posteriors.pair.measured.means import means
 from cdmix.posteriors.pair.measured.samples import Sample
-from cdmix.posteriors.pair.populations import SHIFT, Mechanism, mixture
+from cdmix.posteriors.pair.populations import SHIFT, Mechanism, mixture, shifted_regimes
 from cdmix.posteriors.pair.soft import chance_of_lingering
 from cdmix.posteriors.pair.strata import over_strata
 from cdmix.runtime.arrays import Floats
@@ -120,6 +120,4 @@ def _plus(mechanism: Mechanism, evidence: float) -> Mechanism:
 
 
 def _shifted(side: Side, roles: Floats) -> list[Regime]:
-    probabilities = roles @ np.array([role.shifted for role in side.roles])
-    likely = [one for one, probability in zip(side.samples, probabilities, strict=True) if probability > 0.5]
-    return [regime for one in likely if means([side.samples[0], one]).shifted[1] > SHIFT for regime in one.regimes]
+    return shifted_regimes(side.samples, side.roles, roles, lambda one, first: means([first, one]).shifted[1] > SHIFT)

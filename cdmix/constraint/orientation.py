@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 from typing import Literal, NamedTuple
 
@@ -11,7 +10,7 @@ from cdmix.constraint.manipulations import arcs_from_assignment, arcs_from_manip
 from cdmix.constraint.separation import Separations, Triple
 from cdmix.graphs.knowledge import Constraints
 from cdmix.graphs.meek import Arc, PartialGraph, apply_rules
-from cdmix.graphs.traversal import reachable
+from cdmix.graphs.traversal import has_cycle, reachable
 from cdmix.independence.protocol import IndependenceTest
 
 Source = Literal["knowledge", "manipulations", "colliders", "rules"]
@@ -91,12 +90,10 @@ class Orientation:
         def children(node: int) -> set[int]:
             return self.graph.children[node].union(added.get(node, ()))
 
-        try:
-            TopologicalSorter({node: children(node) for node in reachable(added, children)}).prepare()
-        except CycleError:
-            descendants = cache(lambda node: reachable([node], children))
-            return [(a, b) for a, b in arcs if a in descendants(b)]
-        return []
+        if not has_cycle({node: children(node) for node in reachable(added, children)}):
+            return []
+        descendants = cache(lambda node: reachable([node], children))
+        return [(a, b) for a, b in arcs if a in descendants(b)]
 
 
 def orient(

@@ -1,6 +1,6 @@
 """The one walk through a graph, for ancestors, descendants, components and paths of any pattern."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -20,18 +20,24 @@ def reachable[Node](starts: Iterable[Node], onward: Callable[[Node], Iterable[No
     return found
 
 
+def has_cycle[Node](onward: Mapping[Node, Iterable[Node]]) -> bool:
+    try:
+        TopologicalSorter(onward).prepare()
+    except CycleError:
+        return True
+    return False
+
+
 def loops[Name: (str, int)](arcs: Iterable[Sequence[Name]]) -> list[list[Name]]:
     """The sets of two or more nodes that all lead to each other: the strongly connected components, sorted."""
     parents: dict[Name, list[Name]] = {}
     for source, target, *_ in arcs:
         parents.setdefault(target, []).append(source)
-    try:
-        TopologicalSorter(parents).prepare()
-    except CycleError:  # Only then is networkx worth the time that it takes to load.
-        import networkx as nx
+    if not has_cycle(parents):
+        return []
+    import networkx as nx  # Only now is it worth the time that it takes to load.
 
-        return sorted(sorted(part) for part in nx.strongly_connected_components(nx.DiGraph(parents)) if len(part) > 1)
-    return []
+    return sorted(sorted(part) for part in nx.strongly_connected_components(nx.DiGraph(parents)) if len(part) > 1)
 
 
 def children_of(dag: Sequence[Sequence[int]]) -> list[list[int]]:

@@ -17,6 +17,7 @@ from cdmix.effects.estimation.contrast import Contrast
 from cdmix.effects.estimation.evidence import estimate_effect
 from cdmix.graphs.alignment import over_data
 from cdmix.graphs.sample import GraphSample
+from cdmix.graphs.settings import Settings
 from cdmix.io.data import Source, read
 from cdmix.io.destination import check_destination, write_file
 from cdmix.io.graphs import GraphSource, read_graph, source_name
@@ -24,6 +25,7 @@ from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.runtime.errors import InputError, within
 from cdmix.runtime.progress import Progress, no_progress
 from cdmix.runtime.ranges import check_settings
+from cdmix.runtime.threads import thread_count
 
 
 class Effect(result.Effect):
@@ -102,11 +104,13 @@ def effect(
     @cache
     def graphs() -> GraphSample:
         # Most answers need no graph, and so need not load the compiler.
-        from cdmix.api.posterior import posterior
+        from cdmix.api.posterior import probable_graphs
         from cdmix.effects.given_graph import dags_of
 
         if graph is None:
-            return posterior(data, knowledge=known, seed=seed, jobs=jobs, progress=progress).graphs
+            settings = Settings(known.constraints(data), seed=seed, threads=thread_count(jobs), progress=progress)
+            # With no experiment on X, even an improbable direction widens the interval, so more graphs are needed.
+            return probable_graphs(data, settings, known, "low" if data.manipulated(asked.x).any() else "medium")
         given_graph = read_graph(graph)
         with within(source_name(graph)):
             return GraphSample.of(data.variables, dags_of(over_data(given_graph, data), data, seed))

@@ -23,6 +23,7 @@ from cdmix.graphs.settings import Settings, chosen_model
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.posteriors.exact.average import exact_average
+from cdmix.posteriors.exact.effort import MOST_FOR_A_QUICK_SUM
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name
@@ -32,7 +33,6 @@ from cdmix.runtime.threads import thread_count
 from cdmix.scores.design import design_notes, designed
 from cdmix.search.models import local_score
 
-_MOST_EXACT = 12
 _MOST_FOR_POSTERIOR = 100
 _FROM_CLASS = "The edges of the best graph were taken as right, so only their directions were in doubt."
 
@@ -128,7 +128,7 @@ def _posterior_beliefs(samples: list[Dataset], settings: Settings, quick: bool) 
     drawn = []
     for data, own in with_settings(iter(samples), settings, len(samples)):
         score = local_score(data, own)
-        if len(data.variables) <= _MOST_EXACT:
+        if len(data.variables) <= MOST_FOR_A_QUICK_SUM:
             graphs = exact_average(score, own, 1000 if quick else 5000)[1]
         else:
             from cdmix.posteriors.mcmc import sample_graphs

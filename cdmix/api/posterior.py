@@ -24,7 +24,14 @@ from cdmix.graphs.settings import Settings, chosen_model
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
 from cdmix.posteriors.exact.average import DRAWS, exact_average, path_estimate
-from cdmix.posteriors.exact.effort import MOST_VARIABLES, PATIENCE, duration, scoring_seconds, suits_exact
+from cdmix.posteriors.exact.effort import (
+    MOST_FOR_A_QUICK_SUM,
+    MOST_VARIABLES,
+    PATIENCE,
+    duration,
+    scoring_seconds,
+    suits_exact,
+)
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import find_name
 from cdmix.runtime.progress import Progress, equal_stage, no_progress, stage
@@ -93,15 +100,25 @@ def posterior(
     return replace(results[0], alternatives=tuple(results[1:]))
 
 
-def _of_samples(data: Dataset, method: str, settings: Settings, known: Knowledge) -> Iterator[Posterior]:
+def probable_graphs(data: Dataset, settings: Settings, known: Knowledge, effort: str) -> GraphSample:
+    """DAGs from the posterior, for a question that does not need every arc's probability to be precise."""
+    method = "auto" if data.continuous or len(data.variables) <= MOST_FOR_A_QUICK_SUM else "mcmc"
+    return mean_posterior(data, list(_of_samples(data, method, settings, known, effort))).graphs
+
+
+def _of_samples(
+    data: Dataset, method: str, settings: Settings, known: Knowledge, effort: str = "normal"
+) -> Iterator[Posterior]:
     count = sample_count(data, next(count for most, count in _SAMPLES if len(data.variables) <= most))
     for sample, own in with_settings(complete_samples(data, settings, "estimates", count), settings, count):
-        part = complete_posterior(sample, method, own, known, count)
+        part = complete_posterior(sample, method, own, known, count, effort)
         method = part.method
         yield replace(part, provenance=part.provenance | {"seed": int(settings.seed)})
 
 
-def complete_posterior(data: Dataset, method: str, settings: Settings, known: Knowledge, sharing: int) -> Posterior:
+def complete_posterior(
+    data: Dataset, method: str, settings: Settings, known: Knowledge, sharing: int, effort: str = "normal"
+) -> Posterior:
     """For one of some complete samples, which are `sharing` the effort that a single one would have."""
     method = _chosen_method(method, data, settings.max_parents)
     if settings.model != "paper":
@@ -113,7 +130,7 @@ def complete_posterior(data: Dataset, method: str, settings: Settings, known: Kn
     else:
         from cdmix.posteriors.mcmc import sample_graphs
 
-        graphs = sample_graphs(score, settings, "normal" if sharing < _SHARING_FOR_LOW_EFFORT else "low")
+        graphs = sample_graphs(score, settings, effort if sharing < _SHARING_FOR_LOW_EFFORT else "low")
         arcs, paths = Probabilities(graphs.arcs, graphs.arc_errors), Probabilities(graphs.paths, graphs.path_errors)
     shifts = named_shifts(data, score.shifts(_nearest_dag(graphs, arcs)))
     notes = (

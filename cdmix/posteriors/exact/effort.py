@@ -7,6 +7,7 @@ import numpy as np
 from cdmix.data.dataset import Dataset
 
 MOST_VARIABLES = 22
+MOST_FOR_A_QUICK_SUM = 12  # Beyond that, a short run of MCMC is quicker.
 
 _MOST_BY_DEFAULT = 20
 PATIENCE = 300  # Seconds of one core.

@@ -26,10 +26,8 @@ class ChainEffort(NamedTuple):
     block_work: int = 6000  # For each variable in a sweep.
 
 
-EFFORTS = {
-    "low": ChainEffort(4, 180, rounds=1, beam=16, beam_work=0, valley=7, listed=200, largest_block=8, block_work=2000),
-    "normal": ChainEffort(),
-}
+_LOW = ChainEffort(4, 180, rounds=1, beam=16, beam_work=0, valley=7, listed=200, largest_block=8, block_work=2000)
+EFFORTS = {"low": _LOW, "medium": _LOW._replace(chains=8, sweeps=500), "normal": ChainEffort()}
 
 
 def effort_for(name: str, score: LocalScore) -> ChainEffort:

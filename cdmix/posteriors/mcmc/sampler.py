@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def sample_graphs(score: LocalScore, settings: Settings, effort: str = "normal") -> GraphSample:
-    """Draw DAGs from their posterior, in several chains, with `low` or `normal` effort. Threads change nothing."""
+    """Draw DAGs from their posterior, in several chains, with one of the `EFFORTS`. Threads change nothing."""
     plan, variables, progress = effort_for(effort, score), score.variables, settings.progress
     limits = settings.max_parents, MOST_PARENTS if variables - 1 > MOST_PARENTS else None
     limit = min((limit for limit in limits if limit is not None), default=None)

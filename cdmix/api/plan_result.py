@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NEGLIGIBLE = 0.005  # Bits that would be printed as 0.00.
+_NEARLY = 0.8  # Of the best gain.
 
 
 class Relation(NamedTuple):
@@ -101,7 +102,9 @@ class Plan(Result):
             total = sum(row.gain for row in useful)
             return f"These {len(useful):,} experiments, of {self.cases:,} cases each, should give {total:.2f} bits."
         action = f"Randomise {useful[0].label} in" if useful[0].targets else "Observe"
-        return f"{action} the next {self.cases:,} cases. That should give {useful[0].gain:.2f} bits."
+        is_needless = any(not row.targets and row.gain >= _NEARLY * useful[0].gain for row in useful[1:])
+        aside = " Only observing them would give nearly as much." * is_needless
+        return f"{action} the next {self.cases:,} cases. That should give {useful[0].gain:.2f} bits.{aside}"
 
     def _table(self, shown: list[Experiment]) -> Listing:
         header = ["randomise", "added gain" if self.is_set else "gain", "settles (cases needed)"]
@@ -123,7 +126,7 @@ class Plan(Result):
     def _legend(self, shown: list[Experiment]) -> Iterator[str]:
         if shown:
             yield "A gain is in bits. One bit settles one even choice, such as the direction of an edge."
-        if any(row.settles is not None for row in shown):
+        if any(row.settles for row in shown):
             yield (
                 f"To settle a pair is to have an {POWER:.0%} chance of being {SETTLED:.0%} sure of it. "
                 f"Up to {SIZES[-1]:,} cases were tried."

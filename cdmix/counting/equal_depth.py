@@ -23,10 +23,21 @@ def at_equal_depth(data: Dataset, *about: str) -> Dataset:
 
 
 def _scaled(depth: Depth, data: Dataset) -> Dataset:
-    """A value that was set stays as it was recorded."""
-    sizes, counts = _size_factors(data, depth), {name: data.column(name) for name in depth.names}
-    codes = {name: np.where(data.manipulated(name), n, n / sizes).astype(np.float32) for name, n in counts.items()}
-    return data.changed(codes=codes, depths=None)
+    sizes = _size_factors(data, depth)
+    codes = {name: (data.column(name) / sizes).astype(np.float32) for name in depth.names}
+    scaled = data.changed(codes=codes, depths=None)
+    scaled.memo["read_counts"], scaled.memo["size_factors"] = depth.names, sizes
+    return scaled
+
+
+def is_read_count(scaled: Dataset, name: str) -> bool:
+    """For data from `at_equal_depth`."""
+    return name in scaled.memo.get("read_counts", ())
+
+
+def counting_variance(scaled: Dataset, name: str) -> Floats:
+    """An unbiased estimate of the Poisson variance in each row of a scaled read count."""
+    return np.asarray(scaled.column(name) / scaled.memo["size_factors"])
 
 
 def _depth(data: Dataset) -> Depth | None:

@@ -61,3 +61,20 @@ def test_a_knockdown_does_not_seem_to_raise_the_other_genes():
     knocked = data.manipulated("g0")
     ratios = [own[knocked].mean() / own[~knocked].mean() for name, own in scaled.values.items() if name != "g0"]
     assert np.mean(ratios) == pytest.approx(1, abs=0.01)
+
+
+def screen(seed, rows=3000, knocked=300):
+    """A gene with a mean of 5 reads adds twice its level to another. Its knockdown fails in a fifth of the cells."""
+    rng = np.random.default_rng(seed)
+    levels = rng.gamma(6, 1 / 6, (rows, 30)) * np.r_[5, 5, rng.uniform(20, 40, 28)]
+    levels[:knocked, 0] *= np.where(rng.random(knocked) < 0.2, 1, 0.2)
+    levels[:, 1] += 2 * levels[:, 0]
+    counts = rng.poisson(levels * rng.lognormal(0, 0.4, (rows, 1)))
+    return pd.DataFrame(counts).add_prefix("g").assign(manipulated=["g0"] * knocked + [""] * (rows - knocked))
+
+
+@pytest.mark.parametrize(("knocked", "basis"), [(300, "experiment"), (0, "adjustment")])
+def test_counting_noise_does_not_flatten_an_effect(knocked, basis):
+    found = [cdmix.effect(screen(seed, knocked=knocked), "g0", "g1", adjust=[]) for seed in range(4)]
+    assert {one.basis for one in found} == {basis}
+    assert np.mean([one.estimate for one in found]) == pytest.approx(2, rel=0.1)

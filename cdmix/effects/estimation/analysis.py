@@ -58,7 +58,8 @@ class Analysis:
         return figures_of(self.data, self.contrast, mixture, spanned)._asdict()
 
     def source(self, name: str, sample: Sample, mixture: Mixture) -> Source:
-        return Source(name, sample.cases, mixed_estimate(mixture, DIFFERENCE, self.contrast.level))
+        found = mixed_estimate(mixture, DIFFERENCE, self.contrast.level)
+        return Source(name, sample.cases, found if self.contrast.outcome is None else found.within(-1, 1))
 
     def scope(self, sample: Sample) -> list[str]:
         others = self.cases.also_set(sample, self.contrast.x)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cdmix.counting.equal_depth import is_read_count
 from cdmix.effects.estimation.analysis import NOTABLY_UNSUPPORTED, Analysis
 from cdmix.effects.estimation.arms import DIFFERENCE, Arms, Mixture
 from cdmix.effects.estimation.borrowing import borrowed, disagreement, pull
@@ -32,7 +33,7 @@ def from_trial(analysis: Analysis) -> Effect | None:
     observed = analysis.cases.observed
     cohort = analysis.cohort(observed, False) if analysis.has_both_arms(observed) else Cohort([], False)
     if not cohort.mixture:
-        idle = f" The {observed.cases:,} observed cases add nothing: they do not hold both arms among similar cases."
+        idle = f" The {observed.cases:,} observed cases add nothing, since similar cases do not differ in {x} there."
         summary += "." + idle * bool(observed.cases)
         return analysis.effect("randomised", summary, sources=tuple(sources), **alone._asdict(), **details)
     sources.append(analysis.source("observed", observed, cohort.mixture))
@@ -88,12 +89,14 @@ def from_uncontrolled(analysis: Analysis) -> Effect | None:
     if not arms.complete:
         return None
     summary = (
-        f"{analysis.contrast.x} was set in {sample.cases:,} cases that have no randomised control, so they are "
+        f"{analysis.contrast.x} was manipulated in {sample.cases:,} cases with no randomised control, so they are "
         f"compared with {against}. That assumes that both are from one population."
     )
     sources = [Source("experiment", used, arms.estimate(DIFFERENCE, analysis.contrast.level))]
     spanned: list[Mixture] = []
-    if analysis.has_both_arms(controls) and (cohort := analysis.cohort(controls)).mixture:
+    # Counting noise flattens the observed cases' slope, so that it is no check on the experiment.
+    can_check = analysis.has_both_arms(controls) and not is_read_count(analysis.data, analysis.contrast.x)
+    if can_check and (cohort := analysis.cohort(controls)).mixture:
         sources.append(analysis.source("observed", controls, cohort.mixture))
         if abs(disagreement(arms, cohort.arms)) > _CLEAR:
             summary += " The observed cases alone disagree, so the interval spans both answers."

@@ -75,7 +75,7 @@ class Effect(Result):
 
     @property
     def title(self) -> str:
-        change = f"{self.x}={self.contrast[1]} against {self.contrast[0]}" if self.contrast else f"one more {self.x}"
+        change = f"{self.x}={' against '.join(self.contrast[::-1])}" if self.contrast else f"one more unit of {self.x}"
         return f"Effect of {change} on {self.measure}"
 
     @property
@@ -128,7 +128,7 @@ class Effect(Result):
             rows = [(one.name, f"{one.cases:,}", *figures(one.effect)) for one in sources]
             return Listing(("source", "cases", *columns), rows, title=title) if rows else ""
 
-        soft = table(f"Change in {self.measure} from the observed", self.soft)
+        soft = table(f"Change in {self.measure}, compared with the observed cases", self.soft)
         if self.soft_moves_y:
             yield from (self.summary, soft)
         yield Listing(("", *columns), lines, title=self.title) if lines else f"{self.title}: no estimate."

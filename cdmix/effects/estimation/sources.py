@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cdmix.counting.equal_depth import is_read_count
 from cdmix.data.intents import imperfect_intent
 from cdmix.data.regime import Regime
 from cdmix.effects.estimation.contrast import Contrast
@@ -52,6 +53,9 @@ def sort_cases(everyone: Sample, contrast: Contrast, earlier: Sequence[str]) -> 
     observed = plainest([not one.targets & {x, leaky} for one in regimes])
     assigned = plainest([leaky in one.targets and x not in one.targets for one in regimes])
     were_set = plainest([x in one.targets for one in regimes])
+    if is_read_count(data, x):  # A knockdown moves a gene's level. It does not choose the count in each cell.
+        nobody = were_set.within(np.zeros(len(regimes), dtype=bool))
+        return Sources(regimes, nobody, were_set, assigned, observed, nobody, nobody)
     soft, doubtful = soft_strata(were_set, observed, regimes, x, earlier)
     if x in data.intents:  # An assignment is what it is recorded to be.
         soft[:] = doubtful[:] = False

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from cdmix.counting.equal_depth import is_read_count
 from cdmix.effects.estimation.arms import NO_ARMS, Arms
 from cdmix.effects.estimation.contrast import Contrast
 from cdmix.effects.estimation.estimators import estimated_arms
@@ -15,13 +16,15 @@ def uncontrolled_arms(
 ) -> tuple[Arms, int, str]:
     """The arms, the cases behind them, and a phrase for the control. `adjusted` gives the controls' own arms."""
     alone = estimated_arms(experiment.stratified(np.zeros_like(experiment.rows)), contrast, (), randomised=True)
-    if alone.complete:
+    if alone.complete and not is_read_count(experiment.data, contrast.x):
         return alone, experiment.cases, "each other"
     if controls.cases < 2:
         return NO_ARMS, 0, ""
     cases, against = experiment.cases + controls.cases, f"{controls.cases:,} observed cases"
     if contrast.x in experiment.data.values:
-        return _line_through_means(experiment, controls, contrast), cases, f"{against}, along a straight line"
+        usual, moved = (float(one.mean(one.column(contrast.x))) for one in (controls, experiment))
+        line = f"{against}, along a straight line from a mean {contrast.x} of {usual:.4g} to {moved:.4g}"
+        return _line_through_means(experiment, controls, contrast), cases, line
     known = np.isfinite(alone.means)
     if not known.any():
         return NO_ARMS, 0, ""
@@ -39,7 +42,8 @@ def _line_through_means(experiment: Sample, controls: Sample, contrast: Contrast
     samples = controls, experiment
     xs, ys = [one.column(contrast.x).astype(float) for one in samples], [one.outcome(contrast) for one in samples]
     (x0, x1), (y0, y1) = ([float(one.mean(v)) for one, v in zip(samples, both, strict=True)] for both in (xs, ys))
-    if experiment.cases < 2 or (x1 - x0) ** 2 <= 10 * controls.covariance((xs[0] - x0)[None])[0, 0]:
+    chance = controls.covariance((xs[0] - x0)[None]) + experiment.covariance((xs[1] - x1)[None])
+    if experiment.cases < 2 or (x1 - x0) ** 2 <= 10 * chance[0, 0]:
         return NO_ARMS
     slope = (y1 - y0) / (x1 - x0)
     left = [y - y0 - slope * (x - x0) for x, y in zip(xs, ys, strict=True)]

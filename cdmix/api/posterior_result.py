@@ -117,6 +117,7 @@ class Posterior(Result):
 
     @cached_property
     def path_errors(self) -> "pd.DataFrame":
+        """The standard error of each of the `paths`, from sampling."""
         return self._frame(self.path_estimate.error)
 
     @property

@@ -16,6 +16,18 @@ class InputError(ValueError):
         'smok' is not a variable of the network. Did you mean 'smoke'?
     """
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this: the caller's own lines and the message, without the library's frames."""
+        import traceback
+
+        frames = traceback.walk_tb(self.__traceback__)
+        own = (
+            (frame, line)
+            for frame, line in frames
+            if frame.f_globals.get("__name__", "").partition(".")[0] not in ("cdmix", "contextlib", "IPython")
+        )
+        return [*map(str.rstrip, traceback.StackSummary.extract(own).format()), f"InputError: {self}"]
+
 
 class RunError(RuntimeError):
     """Work that stopped through no fault of the input, such as a full disk or a lost worker."""

@@ -58,6 +58,7 @@ class Result:
     """`str` gives what the command prints, and `to_json` what it prints as JSON. Empty parts are left out."""
 
     def to_json(self) -> dict[str, Any]:
+        """What the command prints with `--json`, as a dict."""
         return dict(vars(self))
 
     def _parts(self) -> Iterable[Part]:

@@ -1,6 +1,9 @@
 import json
 from dataclasses import dataclass
 
+import pytest
+
+import cdmix
 from cdmix.cli.output import show
 from cdmix.runtime.results import Listing, Result
 
@@ -30,3 +33,11 @@ def test_the_command_line_names_flags_in_its_text_its_json_and_its_file(capsys):
     assert capsys.readouterr().out.endswith("Try --max-parents 2.\n")
     show(result, True)
     assert json.loads(capsys.readouterr().out)["notes"] == written == ["Try --max-parents 2."]
+
+
+def test_a_notebook_shows_bad_input_without_the_frames_of_the_library():
+    with pytest.raises(cdmix.InputError) as caught:
+        cdmix.read_graph("no such file.csv")
+    frame, message = caught.value._render_traceback_()
+    assert 'cdmix.read_graph("no such file.csv")' in frame
+    assert message == f"InputError: {caught.value}"

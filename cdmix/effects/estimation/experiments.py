@@ -33,7 +33,7 @@ def from_trial(analysis: Analysis) -> Effect | None:
     observed = analysis.cases.observed
     cohort = analysis.cohort(observed, False) if analysis.has_both_arms(observed) else Cohort([], False)
     if not cohort.mixture:
-        idle = f" The {observed.cases:,} observed cases add nothing, since similar cases do not differ in {x} there."
+        idle = f" The {observed.cases:,} observed cases add nothing, since {x} hardly differs between similar ones."
         summary += "." + idle * bool(observed.cases)
         return analysis.effect("randomised", summary, sources=tuple(sources), **alone._asdict(), **details)
     sources.append(analysis.source("observed", observed, cohort.mixture))

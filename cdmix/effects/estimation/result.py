@@ -67,10 +67,12 @@ class Effect(Result):
 
     @property
     def estimate(self) -> float | None:
+        """The difference that X makes, or None if nothing can be said."""
         return self.difference.value if self.difference else None
 
     @property
     def interval(self) -> tuple[float, float] | None:
+        """The ends of its interval, at the `level`."""
         return self.difference.interval if self.difference else None
 
     @property

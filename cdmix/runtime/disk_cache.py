@@ -20,6 +20,7 @@ import numpy as np
 from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.serialize import dumps
 
+from cdmix.runtime.references import Reference
 from cdmix.runtime.stamps import stamp
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -73,6 +74,8 @@ class DiskCache(NullCache):  # type: ignore[misc]
 def _classes(types: Any) -> Iterator[type]:
     """The named tuples among some arguments' types, at any depth."""
     for each in types:
+        if isinstance(each, Reference):
+            yield from _classes([each.record])
         if isinstance(each, numba.types.BaseNamedTuple):
             yield each.instance_class
         if isinstance(each, numba.types.BaseTuple):

@@ -8,7 +8,7 @@ cut into calls of a fraction of a second, between which Ctrl-C is noticed.
 import gc
 import logging
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, cast
 
 import numba
@@ -16,7 +16,7 @@ import numpy as np
 from numba.core import event
 
 from cdmix.runtime.disk_cache import DiskCache
-from cdmix.runtime.linking import InnerCompiler
+from cdmix.runtime.linking import InnerCompiler, OuterCompiler, call_by_address, compiled_for
 
 # numba compiles a function again for each literal that it is passed, unless the literal is wrapped in this.
 word = cast(Callable[[int], int], np.int64)
@@ -31,14 +31,21 @@ log = logging.getLogger(__name__)
 
 def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is kept on disk."""
-    entry = _compile(function)
-
-    @wraps(function)
-    def call(*arguments: Any) -> Any:
-        return entry(*arguments)
-
+    call = _entry(function)
     compiled_as(call)(function)  # Compiled callers get it as `inner`, and so do not pay for an entry from Python.
-    return cast(Function, call)
+    return call
+
+
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """As `compiled`, for a function with much code below it. Compiled callers share that code, and get no copy."""
+    call = _entry(function)
+
+    def typer(*arguments: Any) -> Any:
+        return compiled_for(call, tuple(map(numba.types.unliteral, arguments))).signature
+
+    numba.extending.type_callable(call)(lambda _: wraps(function)(typer))
+    numba.extending.lower_builtin(call, numba.types.VarArg(numba.types.Any))(partial(call_by_address, call))
+    return call
 
 
 def inner[Function: Callable[..., Any]](function: Function) -> Function:
@@ -91,6 +98,17 @@ def compiled_as[Function: Callable[..., Any]](plain: Callable[..., Any]) -> Call
 def intrinsic[Function: Callable[..., Any]](plain: Function) -> Callable[[Callable[..., Any]], Function]:
     """Decorate a generator of LLVM code that does what `plain` does. NUMBA_DISABLE_JIT=1 runs `plain` instead."""
     return lambda generator: plain if numba.config.DISABLE_JIT else numba.extending.intrinsic(generator)
+
+
+def _entry[Function: Callable[..., Any]](function: Function) -> Function:
+    dispatcher = _compile(function, pipeline_class=OuterCompiler)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return dispatcher(*arguments)
+
+    call.dispatcher = dispatcher  # type: ignore[attr-defined]
+    return cast(Function, call)
 
 
 def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:

@@ -14,7 +14,7 @@ import numpy as np
 from cdmix.graphs.knowledge import Constraints
 from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.errors import InputError
-from cdmix.runtime.jit import by_type, compiled
+from cdmix.runtime.jit import by_type, kernel
 from cdmix.runtime.progress import Progress, no_progress
 from cdmix.scores.parent_masks import apply_constraints, set_sizes
 from cdmix.scores.structure_prior import StructurePrior
@@ -45,13 +45,14 @@ class Scorer(NamedTuple):
 _toggles = by_type(Likelihood.toggles)
 
 
-@compiled
+@kernel
 def score_toggles(scorer: Scorer, child: int, parents: Ints, candidates: Ints, out: Floats) -> float:
     """The family's log score. `out[i]` gets the change from adding `candidates[i]`, or removing it if it is a parent.
 
     Most of the cost is in the parents, so ask for all the candidates at once.
     """
-    score, (kind, weights) = _toggles(scorer.likelihood, child, parents, candidates, out), scorer.prior
+    score = _toggles(scorer.likelihood, child, parents, candidates, out)
+    kind, weights = scorer.prior.kind, scorer.prior.log_weights
     for i in range(len(candidates)):
         sign = 1
         for parent in parents:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.jit import compiled, inner, word
+from cdmix.runtime.jit import inner, kernel, word
 from cdmix.runtime.random_bits import scrambled
 from cdmix.scores.local_score import MOST_PARENTS, Scorer, score_toggles
 from cdmix.search.space import Parents, Space
@@ -81,7 +81,7 @@ def toggled(cache: FamilyCache, space: Space, scorer: Scorer, child: int, family
     return found if found >= 0 else family
 
 
-@compiled
+@kernel
 def family_of(cache: FamilyCache, space: Space, scorer: Scorer, child: int, parents: Ints, length: int) -> int:
     """The number of the child's family with `parents[:length]`, which is scored if it is new. -1 if it does not fit."""
     key = scrambled(-2 - child)

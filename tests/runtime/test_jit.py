@@ -36,6 +36,24 @@ class Pair(NamedTuple):
 def total(pair):
     return pair.a + pair.b + {}
 """
+SHARED_KERNEL = """
+from collections import namedtuple
+from cdmix.runtime.jit import compiled, inner, kernel
+
+Inner, Outer = namedtuple("Inner", "table weight"), namedtuple("Outer", "wanted inner offset")
+
+@kernel
+def weighted(outer, row):
+    return outer.wanted * outer.inner.table[row, 1] * outer.inner.weight + outer.offset
+
+@inner
+def both(outer):
+    return weighted(outer, 0) + weighted(outer, 1)
+
+@compiled
+def caller(outer):
+    return both(outer)
+"""
 
 
 def forget():
@@ -112,6 +130,24 @@ def test_a_changed_constant_in_another_file_reaches_the_compiled_code(tmp_path):
     for value in "12":
         (package / "flags.py").write_text(f"FLAG = {value}")
         assert python("from cdmix.kernel import flag; print(flag())", tmp_path).strip() == value
+
+
+def test_a_caller_loaded_from_the_disk_finds_a_kernel_that_was_compiled_again(tmp_path):
+    package = tmp_path / "cdmix"
+    shutil.copytree(ROOT / "cdmix/runtime", package / "runtime")
+    (package / "__init__.py").touch()
+    (package / "shared.py").write_text(SHARED_KERNEL)
+    code = """
+import numpy as np
+from cdmix.shared import Inner, Outer, caller, weighted
+outer = Outer(True, Inner(np.arange(6.0).reshape(2, 3)[:, ::2], 0.5), 10)
+print(caller(outer), weighted(outer, 0), len(weighted.dispatcher.overloads), len(caller.dispatcher.stats.cache_hits))
+"""
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    assert python(code, tmp_path, **cache).split() == ["23.5", "11.0", "1", "0"]
+    (kernel_file,) = tmp_path.glob("cache/*/*weighted*")
+    kernel_file.unlink()
+    assert python(code, tmp_path, **cache).split() == ["23.5", "11.0", "1", "1"]
 
 
 @compiled

@@ -6,7 +6,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.jit import compiled
+from cdmix.runtime.jit import compiled, kernel
 
 WORK = 1  # The place in `notes` of the nanoseconds spent, roughly.
 
@@ -28,7 +28,7 @@ class AnyWorkspace(Protocol):
 
 
 @singledispatch
-def log_p_against(space: AnyWorkspace, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
+def find_log_ps(space: AnyWorkspace, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
     """The log p-value of the node x with each of the variables `ys`. One that is above `screen` may come back as 0."""
     raise NotImplementedError
 
@@ -43,6 +43,12 @@ def better_first(space: AnyWorkspace, x: int, y: int) -> bool:
 def better_together(space: AnyWorkspace, x: int, given: Ints) -> bool:
     """Whether to ask for many `ys` in one call."""
     raise NotImplementedError
+
+
+@kernel
+def log_p_against(space: AnyWorkspace, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
+    """`find_log_ps`, in the one copy that all its callers share."""
+    find_log_ps(space, x, ys, given, screen, out)
 
 
 @compiled

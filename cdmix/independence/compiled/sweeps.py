@@ -68,7 +68,6 @@ def advance_sweeps(
             given[0] = batch.variables[sweep[_START] + max(other, 0)]
             given[-1], count = sweep[_NEWEST], _gather(batch, sweep, other)
             space.notes[WORK] += 20 + count
-            # The test is called from here alone, since each function that calls it takes a second to compile.
             for trial in range(0 if clear > -math.inf else 1, 2):
                 cases = space if trial else observed
                 step = max(count, 1) if better_together(cases, sweep[_X], given) else 1

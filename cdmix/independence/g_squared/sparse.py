@@ -18,7 +18,7 @@ from cdmix.runtime.jit import inner
 @inner
 def sparse_test(space: Workspace, x: int, y: int, given: Ints) -> float:
     """The log p-value from all rows."""
-    data, (_, table, lists), heights = space.data, space.sparse, space.heights
+    data, table, lists, heights = space.data, space.sparse.table, space.sparse.lists, space.heights
     strata, keys, firsts, counts, cell_rows, cell_counts = lists[0], lists[1], lists[2], lists[3], lists[4], lists[5]
     if data.sizes[x] < data.sizes[y]:  # Then the table has room for the strata by y, since it has for those by x.
         x, y = y, x

@@ -4,7 +4,7 @@ import numpy as np
 
 from cdmix.counting.cells import Index, any_row, cross, split
 from cdmix.counting.dense_table import tabulate
-from cdmix.independence.compiled.kernel import WORK, better_first, better_together, log_p_against
+from cdmix.independence.compiled.kernel import WORK, better_first, better_together, find_log_ps
 from cdmix.independence.g_squared.regimes import across_regimes
 from cdmix.independence.g_squared.sparse import sparse_test
 from cdmix.independence.g_squared.tables import one_regime
@@ -22,11 +22,6 @@ from cdmix.runtime.arrays import Floats, Ints
 from cdmix.runtime.jit import for_type, inner
 
 _SPARSE = 3  # Places in a table for each row, above which it is quicker to visit only the cells that occur.
-
-
-@for_type(log_p_against, Workspace)
-def _log_p_against(space: Workspace, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
-    _g_squared(space, x, ys, given, screen, out)
 
 
 @for_type(better_first, Workspace)
@@ -49,7 +44,7 @@ def _splits_into_bits(data: Index, x: int, given: Ints) -> bool:
     return bool(cells <= data.most_bit_cells)
 
 
-@inner
+@for_type(find_log_ps, Workspace)
 def _g_squared(space: Workspace, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
     data, cells, family, length = space.data, space.cells, space.family, len(given)
     for i in range(length):

@@ -7,7 +7,7 @@ are averaged over the strata before they are tested, so that the degrees of free
 import math
 
 from cdmix.independence.chi_square import CASES_PER_FREEDOM, log_tail, simes
-from cdmix.independence.compiled.kernel import WORK, better_first, better_together, log_p_against
+from cdmix.independence.compiled.kernel import WORK, better_first, better_together, find_log_ps
 from cdmix.independence.gaussian.invariance import invariance
 from cdmix.independence.gaussian.residuals import (
     add_group,
@@ -39,8 +39,8 @@ _SUSPECT = math.log(0.2)  # A log p-value below which uneven variance is worth a
 _PLAIN = 20  # A log p-value this many times the ends' kurtosis below 0 is beyond what uneven variance can do.
 
 
-@for_type(log_p_against, Workspace)
-def _log_p_against(space: Workspace, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
+@for_type(find_log_ps, Workspace)
+def _find_log_ps(space: Workspace, x: int, ys: Ints, given: Ints, screen: float, out: Floats) -> None:
     _partial_correlations(space, x, ys, given, out)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from cdmix.counting.moments import Moments
 from cdmix.runtime.arrays import Floats, Ints
-from cdmix.runtime.jit import compiled, inner, word
+from cdmix.runtime.jit import inner, kernel, word
 from cdmix.runtime.lists import append_span, sort_toggled
 from cdmix.scores.gaussian.fraction import MOST_IN_A_FAMILY, TOO_WIDE, Fraction
 from cdmix.scores.gaussian.least_squares import Regression
@@ -58,7 +58,7 @@ def _toggles(families: GaussianFamilies, child: int, parents: Ints, candidates: 
     return score
 
 
-@compiled
+@kernel
 def fit_column(families: GaussianFamilies, child: int, parents: Ints, column: int) -> int:
     """Leave in the workspace the regression of one of the child's columns, counted from 0. Returns its size."""
     divide(families.parts, families.moments, families.design, child)
@@ -84,7 +84,8 @@ def _family(families: GaussianFamilies, child: int, parents: Ints, toggled: int,
 
 @inner
 def _list_columns(families: GaussianFamilies, child: int, count: int, earlier: int) -> int:
-    (start, term_start, terms), members, columns = families.layout, families.members, families.fit.columns
+    start, term_start, terms = families.layout.start, families.layout.term_start, families.layout.terms
+    members, columns = families.members, families.fit.columns
     size = append_span(columns, word(0), start[child], earlier)
     for i in range(count):
         size = append_span(columns, size, start[members[i]], start[members[i] + 1] - start[members[i]])

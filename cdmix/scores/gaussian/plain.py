@@ -46,7 +46,7 @@ class Plain(NamedTuple):
 @inner
 def _toggles(plain: Plain, child: int, parents: Ints, candidates: Ints, out: Floats) -> float:
     count, members, factor, inverse = len(parents), plain.members, plain.factor, plain.inverse
-    covariance, (_, price, scale) = plain.covariances[plain.matrix_of[child]], plain.fraction
+    covariance, price, scale = plain.covariances[plain.matrix_of[child]], plain.fraction.price, plain.fraction.scale
     weight = -0.5 * plain.fraction.share * plain.cases[plain.matrix_of[child]] * scale
     for i in range(count + 1):
         members[i] = parents[i] if i < count else child

@@ -15,7 +15,7 @@ from tests.places import contents
 
 distributed = pytest.importorskip("distributed")
 
-STUDY = {"network": "asia", "pairs": "all", "m": [0, 20], "n": [0, 20], "sampler": "multinomial", "replicates": 50_000}
+STUDY = {"network": "asia", "pairs": "all", "m": [0, 20], "n": [0, 20], "sampler": "multinomial", "replicates": 20_000}
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from tests.places import CDMIX, contents
 
 QUICK = {"network": "asia", "pairs": "all", "m": [0, 20], "n": [0, 20], "sampler": "multinomial"}
 OTHER = QUICK | {"seed": 2}
-SLOW = QUICK | {"replicates": 100_000}
+SLOW = QUICK | {"replicates": 25_000}
 
 
 class Stop(Exception):

@@ -101,7 +101,8 @@ def intrinsic[Function: Callable[..., Any]](plain: Function) -> Callable[[Callab
 
 
 def _entry[Function: Callable[..., Any]](function: Function) -> Function:
-    dispatcher = _compile(function, pipeline_class=OuterCompiler)
+    dispatcher: Any = _compile(function, pipeline_class=OuterCompiler)
+    dispatcher._cache = DiskCache(function)  # numba has no public way to choose a cache.
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
@@ -114,9 +115,7 @@ def _entry[Function: Callable[..., Any]](function: Function) -> Function:
 def _compile[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     if numba.config.DISABLE_JIT:
         return np.errstate(all="ignore")(function)  # As in compiled code, whose hashes overflow on purpose.
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
-    dispatcher._cache = DiskCache(function)  # numba has no public way to choose a cache.
-    return cast(Function, dispatcher)
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]

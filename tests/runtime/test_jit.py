@@ -47,8 +47,16 @@ def weighted(outer, row):
     return outer.wanted * outer.inner.table[row, 1] * outer.inner.weight + outer.offset
 
 @inner
+def second(outer):
+    return weighted(outer, 1)
+
+@inner
 def both(outer):
-    return weighted(outer, 0) + weighted(outer, 1)
+    return weighted(outer, 0) + second(outer)
+
+@compiled
+def doubled(outer):
+    return 2 * both(outer)
 
 @compiled
 def caller(outer):
@@ -132,14 +140,14 @@ def test_a_changed_constant_in_another_file_reaches_the_compiled_code(tmp_path):
         assert python("from cdmix.kernel import flag; print(flag())", tmp_path).strip() == value
 
 
-def test_a_caller_loaded_from_the_disk_finds_a_kernel_that_was_compiled_again(tmp_path):
+def test_code_from_the_disk_and_code_compiled_later_work_together(tmp_path):
     package = tmp_path / "cdmix"
     shutil.copytree(ROOT / "cdmix/runtime", package / "runtime")
     (package / "__init__.py").touch()
     (package / "shared.py").write_text(SHARED_KERNEL)
     code = """
 import numpy as np
-from cdmix.shared import Inner, Outer, caller, weighted
+from cdmix.shared import Inner, Outer, caller, doubled, weighted
 outer = Outer(True, Inner(np.arange(6.0).reshape(2, 3)[:, ::2], 0.5), 10)
 print(caller(outer), weighted(outer, 0), len(weighted.dispatcher.overloads), len(caller.dispatcher.stats.cache_hits))
 """
@@ -147,7 +155,7 @@ print(caller(outer), weighted(outer, 0), len(weighted.dispatcher.overloads), len
     assert python(code, tmp_path, **cache).split() == ["23.5", "11.0", "1", "0"]
     (kernel_file,) = tmp_path.glob("cache/*/*weighted*")
     kernel_file.unlink()
-    assert python(code, tmp_path, **cache).split() == ["23.5", "11.0", "1", "1"]
+    assert python(code + "print(doubled(outer))", tmp_path, **cache).split() == ["23.5", "11.0", "1", "1", "47.0"]
 
 
 @compiled

@@ -36,6 +36,16 @@ def analysed(world, seed):
     return cdmix.effect(world.draw(seed), "T", "Y", adjust=world.names if world.named else None, jobs=1)
 
 
+def test_a_knockout_that_was_mostly_on_one_plate_is_not_credited_with_the_plates_difference():
+    rng = np.random.default_rng(0)
+    knocked = np.arange(3000) < 500
+    plate = rng.random(3000) < np.where(knocked, 0.9, 0.3)
+    x = np.where(knocked, 0, rng.normal(2, 1, 3000))
+    cases = pd.DataFrame({"x": x, "y": x + 3 * plate + rng.normal(size=3000), "plate": plate})
+    found = cdmix.effect(cases.assign(manipulated=np.where(knocked, "x", "")), "x", "y", batch="plate", adjust=[])
+    assert found.estimate == pytest.approx(1, abs=0.15)
+
+
 def test_recovery_matches_the_textbook():
     result = cdmix.effect(RECOVERY, "T", "Y", counts="n")
     p, q = 482 / 2104, 1110 / 4321

@@ -83,7 +83,7 @@ def from_uncontrolled(analysis: Analysis) -> Effect | None:
     sample = analysis.cases.uncontrolled
     if not sample.cases:
         return None
-    beside = analysis.cases.beside(sample)
+    beside = analysis.cases.matched(sample)
     controls = beside if beside.cases else analysis.cases.observed
     arms, used, against = uncontrolled_arms(sample, controls, analysis.contrast, lambda: analysis.cohort(controls).arms)
     if not arms.complete:

@@ -1,6 +1,7 @@
 """Sorting the cases by what they can say about the effect of X on Y."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,16 @@ class Sources(NamedTuple):
         """The observed cases of this sample's batches."""
         batches = {self.regimes[place].batch for place in np.unique(sample.stratum).tolist()}
         return self.observed.within(np.array([regime.batch in batches for regime in self.regimes], dtype=bool))
+
+    def matched(self, sample: Sample) -> Sample:
+        """The cases `beside` it, weighted to have its mix of batches."""
+        controls, batch = (
+            self.beside(sample),
+            np.unique([str(one.batch) for one in self.regimes], return_inverse=True)[1],
+        )
+        wanted, held = (np.bincount(batch[one.stratum], one.mass, len(batch)) for one in (sample, controls))
+        own = batch[controls.stratum]
+        return replace(controls, weight=controls.weight * wanted[own] / held[own])
 
     def also_set(self, sample: Sample, x: str) -> list[str]:
         places = np.flatnonzero(np.bincount(sample.stratum)).tolist()

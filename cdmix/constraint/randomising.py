@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from cdmix.constraint.moves import Moves
 from cdmix.independence.protocol import IndependenceTest
 from cdmix.runtime.arrays import Floats, Mask
 
@@ -24,15 +25,13 @@ def effects_of_setting(test: IndependenceTest, x: int, related: Sequence[int], a
     log_ps = view.log_ps(x, related)
     found = log_ps <= math.log(alpha)
     if found.any() and test.model != "paper" and len(view.regimes) < len(test.regimes):
-        shifted = _shifted(test, x, [x, *related], alpha)
-        found &= _not_left_by_failures(test, x, related, log_ps, shifted[1:], alpha)
-        if shifted[0] and test.variables[x] not in test.balanced:
-            found &= shifted[1:]  # A knockdown may follow its causes as closely as ever, but only its effects move too.
+        moves = Moves(test, x, related, alpha)
+        found &= _not_left_by_failures(test, x, related, log_ps, moves, alpha) & ~moves.stayed
     return {y: log_p for y, log_p, caused in zip(related, log_ps.tolist(), found, strict=True) if caused}
 
 
 def _not_left_by_failures(
-    test: IndependenceTest, x: int, ys: Sequence[int], log_ps: Floats, shifted: Mask, alpha: float
+    test: IndependenceTest, x: int, ys: Sequence[int], log_ps: Floats, moves: Moves, alpha: float
 ) -> Mask:
     inside, outside = test.where_set(x), test.where_set(x, False)
     names = [test.variables[y] for y in ys]
@@ -47,17 +46,11 @@ def _not_left_by_failures(
     if not doubtful.any():
         return effects
     # Two more signs of an effect: y shifts, as a cause would not, and its dependence is as strong as ever.
-    weakened = np.where(doubtful, (usual - seen) / error, -math.inf)
-    if test.variables[x] not in test.balanced:
+    weakened, shifted = np.where(doubtful, (usual - seen) / error, -math.inf), moves.shifted
+    if not moves.is_trial:
         return effects | (shifted & (weakened <= _CLEAR))
     # Equal arms speak for a trial, so either sign will do, unless another variable shows plainly that it can fail.
     return effects | shifted | ((weakened <= _SUSPECT) & (weakened[~shifted] <= _PLAIN).all())
-
-
-def _shifted(test: IndependenceTest, x: int, ys: Sequence[int], alpha: float) -> Mask:
-    contexts = enumerate(test.contexts, len(test.variables))
-    log_ps = [test.log_ps(node, ys) for node, context in contexts if context.targets == {test.variables[x]}]
-    return np.asarray((np.reshape(log_ps, (-1, len(ys))) <= math.log(alpha / max(len(log_ps), 1))).any(axis=0))
 
 
 def _cases_leaving(view: IndependenceTest, names: Collection[str]) -> Floats:

@@ -70,7 +70,7 @@ def _crossed(cell: Codes, cells: int, data: Dataset, name: str) -> tuple[Codes, 
     states = len(data.states[name])
     narrowest = np.min_scalar_type(-cells * states - 1)
     crossed = np.multiply(cell, states, dtype=narrowest, casting="unsafe")
-    return np.add(crossed, data.codes[data.index[name]], out=crossed, casting="unsafe"), cells * states
+    return np.add(crossed, data.column(name), out=crossed, casting="unsafe"), cells * states
 
 
 def grouped_family_counts(data: Dataset, child: int, parents: Sequence[int], groups: Ints) -> tuple[Ints, Floats]:

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri, stdtr
 
+from cdmix.counting.arms import IDLE
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Floats, Ints, Mask
 
@@ -19,7 +20,6 @@ _MOST_CONTROLS = 2000  # Rows. More would add only time.
 _CHECK_LEVEL = 0.001
 _CLEAR, _LIKE_CHANCE = 4, 2.5  # Standard errors.
 _MOVED = 0.5  # Standard deviations by which a knockdown moves its target's mean, at the least.
-_FOR_A_CUT = math.log(49)  # The prior log odds that experiments which do not move their targets cut their causes.
 _TINY = 1e-12
 
 
@@ -143,7 +143,7 @@ class _Trace:
         from_slope = (2 * tilt / there) ** 2 * here / (one.cases.size * one.cases.variances[x])
         as_cause = math.log(one.cases.variances[y] / controls.variances[y]) ** 2 / chance
         as_effect = math.log(here / there) ** 2 / (chance + from_slope)
-        return float(np.clip((as_effect - as_cause) / 2, -2 * _FOR_A_CUT, 2 * _FOR_A_CUT))
+        return float(np.clip((as_effect - as_cause) / 2, -2 * IDLE, 2 * IDLE))
 
 
 def _uncut(experiments: list[_Experiment]) -> list[_Experiment]:
@@ -155,7 +155,7 @@ def _uncut(experiments: list[_Experiment]) -> list[_Experiment]:
     weakened = [trace for trace in doubtful if trace.weakened]
     # Experiments tend to be alike: among knockdowns these worked poorly, and a few weakened links speak for all.
     if len(unmoved) < len(varied) / 2 or (
-        len(weakened) > len(unmoved) - len(doubtful) and sum(map(_Trace.odds_of_weakening, weakened)) > _FOR_A_CUT
+        len(weakened) > len(unmoved) - len(doubtful) and sum(map(_Trace.odds_of_weakening, weakened)) > IDLE
     ):
         return [trace.experiment for trace in doubtful]
     idle = [trace for trace in doubtful if trace.change < trace.clear]

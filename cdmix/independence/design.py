@@ -6,15 +6,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cdmix.counting.goodness_of_fit import equal_shares_p
+from cdmix.counting.arms import is_balanced
 from cdmix.data.dataset import Dataset
 from cdmix.data.intents import with_intents_targeted
 from cdmix.data.regime import Regime
+from cdmix.data.trials import with_arms_joined
 from cdmix.runtime.arrays import Ints
 
 _FEW_CASES = 30  # With fewer in a state, the observed cases cannot show what that state does.
 _MANY_REGIMES, _RARE_TARGET = 100, 0.05
-_UNEQUAL_ARMS = 0.01  # A p-value.
 
 
 class Context(NamedTuple):
@@ -63,14 +63,10 @@ class Design(NamedTuple):
             observed = [regime for regime in data.regimes if regime.observed]
             controls = {one: control for control in observed for one in data.regimes if len(one.targets) == 1}
             return cls(data, model, controls, frozenset())
-        data = with_intents_targeted(data, unless_always=True)
+        data = with_arms_joined(with_intents_targeted(data, unless_always=True))
         set_to = _states_set(data)
-        lacking = _lacking_control(data, set_to)
-        arms = {regime: Regime(regime.targets, batch=regime.batch) for regime in lacking}
-        if len(set(arms.values())) < len(arms):  # Conditions that each hold the target at one state are one experiment.
-            return cls.of(data.changed(regimes=[arms.get(regime, regime) for regime in data.regimes]), model)
-        controls = {regime: control for regime, control in lacking.items() if control is not None}
-        return cls(data, model, controls, frozenset(name for name in set_to if _balanced(sum(set_to[name].values()))))
+        balanced = frozenset(name for name in set_to if is_balanced(np.sum([*set_to[name].values()], axis=0)))
+        return cls(data, model, _borrowed_controls(data, set_to), balanced)
 
     def coarse(self) -> Self | None:
         """The design with each batch's small regimes as one, if they are very many. It forgets their rare targets."""
@@ -108,19 +104,14 @@ def _states_set(data: Dataset) -> dict[str, dict[Regime, Ints]]:
     return counts
 
 
-def _lacking_control(data: Dataset, set_to: dict[str, dict[Regime, Ints]]) -> dict[Regime, Regime | None]:
-    """Those that hold their one target at a state which their batch's observed cases, if any, hardly have."""
+def _borrowed_controls(data: Dataset, set_to: dict[str, dict[Regime, Ints]]) -> dict[Regime, Regime]:
+    """Each batch's observed cases, for the experiments that hold one target at a state which those hardly have."""
     observed = {batch: data.regimes[place] for batch, place in data.controls.items()}
     rows = {batch: np.flatnonzero(data.regime == place) for batch, place in data.controls.items()}
     return {
-        regime: observed.get(regime.batch)
+        regime: observed[regime.batch]
         for name, regimes in set_to.items()
         for regime, counts in regimes.items()
         if len(regime.targets) == 1 and not regime.unknown and np.count_nonzero(counts) == 1
-        if regime.batch not in rows or _counts(data, name, rows[regime.batch])[counts.argmax()] < _FEW_CASES
+        if regime.batch in rows and _counts(data, name, rows[regime.batch])[counts.argmax()] < _FEW_CASES
     }
-
-
-def _balanced(counts: Ints | int) -> bool:
-    arms = np.extract(counts, counts)
-    return len(arms) > 1 and equal_shares_p(arms) > _UNEQUAL_ARMS

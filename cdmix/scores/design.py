@@ -34,6 +34,15 @@ def natural_regimes(data: Dataset) -> Mask:
     return natural
 
 
+def in_each_arm(places: list[tuple[int, int]], apart: Dataset, joined: Dataset) -> list[tuple[int, int]]:
+    """Each (variable, regime) of some data `with_arms_joined`, in the regimes of the data themselves."""
+    if joined is apart:
+        return places
+    trial = np.zeros(len(apart.regimes), np.int64)
+    trial[apart.regime] = joined.regime
+    return [(variable, arm) for variable, regime in places for arm in np.flatnonzero(trial == regime).tolist()]
+
+
 def named_shifts(data: Dataset, places: Sequence[tuple[int, int]]) -> tuple[Shift, ...]:
     """From each (variable, regime) of the data `with_trials_apart`."""
     regimes = with_trials_apart(data).regimes if places else ()

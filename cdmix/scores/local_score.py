@@ -107,7 +107,7 @@ class LocalScore(ABC):
         return []
 
     def unsettled(self, dag: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
-        """The arcs that no manipulation orients, though one would if there were no shifts."""
+        """The arcs that no manipulation orients, though one would if all were hard and there were no shifts."""
         return []
 
     def scorer(self, likelihood: Likelihood | None = None) -> Scorer:

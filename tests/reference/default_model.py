@@ -4,7 +4,10 @@ from collections import Counter
 from math import hypot, lgamma, log, prod
 
 import numpy as np
+from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression
+
+from cdmix.counting.arms import Arms
 
 
 def joint(cases, cells):
@@ -56,19 +59,27 @@ def family(score, child, parents):
     for regime, chance in zip(shifted, chances, strict=True):
         shared = table(columns([*base, regime]), sizes) - alone
         natural += np.logaddexp(log(1 - chance) + shared, log(chance) + table(columns([regime]), sizes))
-    if parents and len(parents) + bool(len(shifted)) > 1 and set(parents) <= set(score.additive.members[child]):
-        source = data.regime[np.isin(data.regime, [*base, *shifted])]
-        source = np.where(np.isin(source, shifted), 1 + np.searchsorted(shifted, source), 0)
-        fitted = additive(columns([*base, *shifted]), sizes, source) - log(20) * (
-            sum(~score.treated[list(parents)]) > 1
-        )
-        natural = max(natural, fitted + np.log(chances).sum())
+    manipulated, nudged, varied = 0, 0, []
+    usual = np.bincount(columns([*base, *shifted])[-1], minlength=sizes[-1])
     for regime in np.flatnonzero(data.set_in[child]):
         own = columns([regime])
-        if len(set(own[-1])) == sizes[-1]:
-            equal, unequal = -len(own[-1]) * log(sizes[-1]), table(own[-1:], sizes[-1:])
-            rest = [*base, *shifted]
-            moved = unequal + table(columns(rest)[-1:], sizes[-1:]) > table(columns([*rest, regime])[-1:], sizes[-1:])
-            soft, hard = 0.02 if equal > unequal and not moved else 0.2, np.logaddexp(equal, unequal) - log(2)
-            natural += np.logaddexp(log(1 - soft), log(soft) + table(own, sizes) - hard)
-    return natural - len(parents) * log(len(data.variables))
+        if len(set(own[-1])) > 1:
+            arms, margin = Arms.of(np.bincount(own[-1], minlength=sizes[-1]), usual), table(own[-1:], sizes[-1:])
+            gain = table(own, sizes) - margin
+            manipulated += logsumexp([arms.hard, arms.idle, arms.partial + gain, arms.weakened + gain])
+            nudged += arms.soft - margin
+            varied.append(regime)
+
+    def regression(apart):
+        source = data.regime[np.isin(data.regime, [*base, *apart])]
+        source = np.where(np.isin(source, apart), 1 + np.searchsorted(sorted(apart), source), 0)
+        doubt = log(20) * (sum(~score.treated[list(parents)]) > 1)
+        return additive(columns([*base, *apart]), sizes, source) - doubt + np.log(chances).sum()
+
+    best = natural + manipulated
+    if parents and set(parents) <= set(score.additive.members[child]):
+        if len(parents) + bool(len(shifted)) > 1:
+            best = max(best, regression([*shifted]) + manipulated)
+        if varied:
+            best = max(best, regression([*shifted, *varied]) + nudged)
+    return best - len(parents) * log(len(data.variables))

@@ -85,6 +85,19 @@ def test_a_trial_in_another_population_is_its_own_control(treated, effect):
     assert sum(graph.shifts == {"set X": ["Y"]} for _, graph in found) >= 15
 
 
+@pytest.mark.parametrize("measured", [False, True])
+def test_arms_that_are_named_as_conditions_are_one_trial(measured):
+    rng, trial = np.random.default_rng(0), np.arange(4000) >= 2000
+    x = coins(rng, np.where(trial, 0.5, 0.3))
+    level = 0.2 + 0.15 * trial + 0.2 * x
+    cases = pd.DataFrame({"X": x, "Y": rng.normal(level, 0.5) if measured else coins(rng, level)})
+    cases["arm"] = np.where(trial, np.where(x, "drug", "placebo"), "none")
+    data = cdmix.read(cases, manipulated="arm", conditions={"drug": "X", "placebo": "X"})
+    graph = cdmix.learn(data)
+    assert graph.edges == cdmix.learn(data, method="pc").edges == (("X", "Y", "->"),)
+    assert graph.shifts == {"drug": ["Y"], "placebo": ["Y"]}
+
+
 @pytest.mark.parametrize("shifted", ["one knockdown", "every knockdown", "declared batches"])
 def test_off_target_effects_and_batches_are_shifts(shifted):
     def make(rng):
@@ -132,7 +145,20 @@ def test_a_knockdown_that_leaves_equal_shares_is_not_confidently_reversed():
         b = coins(rng, 0.55 + 0.35 * a) * (1 - tried * coins(rng, 0.31, 2000))
         return pd.DataFrame({"A": a, "B": b, "manipulated": np.where(tried, "B", "")})
 
-    assert claims(results(make), "B", "A") <= 1
+    found = results(make)
+    assert max(claims(found, "B", "A"), learned(found, "B", "A")) <= 1
+
+
+@pytest.mark.parametrize("efficiency", [0, 0.3, 0.6])
+def test_a_knockdown_with_a_weak_cause_is_oriented_rightly_or_not_at_all(efficiency):
+    def make(rng):
+        tried, a = np.arange(1500) >= 1000, coins(rng, 0.5, 1500)
+        b = coins(rng, 0.1 + 0.25 * a) * (1 - tried * coins(rng, efficiency, 1500))
+        return pd.DataFrame({"A": a, "B": b, "manipulated": np.where(tried, "B", "")})
+
+    found = results(make)
+    assert all(graph.edges for _, graph in found)
+    assert max(claims(found, "B", "A"), learned(found, "B", "A")) <= 1
 
 
 def test_what_makes_people_comply_is_not_an_effect_of_the_treatment():

@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
-from cdmix.counting.goodness_of_fit import equal_shares_p
+from cdmix.counting.arms import Arms, is_balanced
 from cdmix.data.dataset import Dataset
 from cdmix.data.regime import Regime
 from cdmix.effects.estimation.sample import Sample
 from cdmix.runtime.arrays import Floats, Mask
 
 _ALPHA = 1e-4  # To set a sound trial aside is the worse mistake.
+_UNPLANNED = -6  # The log probability below which arms were not meant to be equal, or two to one.
 _CHANCE = 3.0  # Standard errors.
 _FEWEST_CASES = 20
 _CASES_FOR_A_DOSE = 10
@@ -76,20 +77,21 @@ def _softness(
             unexplained |= bool(miss > clear if is_measured else is_no_effect and name not in earlier)
     if was_cut or not unexplained or _moved(regime, controls, x, x_controls) <= clear:
         return "set"
-    return (
-        "set" if not is_measured and equal_shares_p(_arm_sizes(regime, target), doubled=True) > _ALPHA else "doubtful"
-    )
+    if is_measured:
+        return "doubtful"
+    arms = Arms.of(_arm_sizes(regime, target))
+    return "set" if max(arms.equal, arms.doubled) > _UNPLANNED else "doubtful"
 
 
 def _is_designed(regime: Sample, target: str) -> bool:
     """Whether the values are as only a protocol makes them: equal arms, a few doses, or doses spread evenly."""
     sizes = _arm_sizes(regime, target)
     if target not in regime.data.values:
-        return equal_shares_p(sizes) > _ALPHA
-    if len(sizes) * _CASES_FOR_A_DOSE <= regime.cases and (len(sizes) <= _FEW_DOSES or equal_shares_p(sizes) > _ALPHA):
+        return is_balanced(sizes)
+    if len(sizes) * _CASES_FOR_A_DOSE <= regime.cases and (len(sizes) <= _FEW_DOSES or is_balanced(sizes)):
         return True
     spread = np.histogram(regime.column(target), 5, weights=regime.count)[0]
-    return regime.cases >= _CASES_FOR_A_SHAPE and equal_shares_p(spread) > 0.01
+    return regime.cases >= _CASES_FOR_A_SHAPE and bool(spread.all()) and is_balanced(spread)
 
 
 def _arm_sizes(regime: Sample, target: str) -> Floats:

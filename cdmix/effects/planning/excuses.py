@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from cdmix.counting.arms import IDLE
 from cdmix.runtime.arrays import Floats
-from cdmix.scores.gaussian.shifts import IDLE
 
 _RIDGE = 1e-9
 

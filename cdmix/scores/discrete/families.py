@@ -1,7 +1,8 @@
 """The default model's families in compiled form.
 
 A child's cases fall into a base, which shares one table, and parts. A part is a regime that may have a table of its
-own. Otherwise it shares the base's, if it is a possible shift, or has no parents, if it manipulated the child.
+own. Otherwise it shares the base's, if it is a possible shift, or has no parents, if it manipulated the child. Its
+manipulations may instead have only nudged it: moved its baseline, and left its parents' effects as they were.
 """
 
 import math
@@ -14,7 +15,7 @@ from cdmix.runtime.jit import inner
 from cdmix.scores.discrete.additive import AdditiveWorkspace, additive_score
 from cdmix.scores.tables import Tables, table_toggles
 
-BASE, SOFT, SOURCES = range(3)  # The columns of `DiscreteFamilies.start`.
+BASE, SOFT, SOURCES, NUDGED = range(4)  # The columns of `DiscreteFamilies.start`.
 
 # The log odds against effects that add up. A common cause is exactly additive in its effects, with as many parameters.
 # So without these odds, one whose effects are weakly related would as often be taken for their common effect.
@@ -26,11 +27,12 @@ class DiscreteFamilies(NamedTuple):
 
     tables: Tables
     regression: AdditiveWorkspace
-    start: Ints  # By child, the places of its base, first manipulation and first source. A last row has the ends.
+    start: Ints  # By child, the places of its base, first manipulation, first source, and first source that is a
+    # manipulation. A last row has the ends.
     masks: Ints  # By [own or joined to the base, entry].
     log_weights: Floats  # By [entry, shared or own].
     sources: Ints  # The masks that have an intercept each in an additive family.
-    intercepts: Floats  # By child: their log weight, and its score with them alone.
+    intercepts: Floats  # By child: their log weight, its score with them alone, and what nudges add to the weight.
     additive: Ints  # Each child's possible additive parents, sorted, and padded with -1.
     treated: Mask  # The variables that were assigned, and so are known to be causes.
     chosen: Ints
@@ -71,26 +73,39 @@ def _toggles(families: DiscreteFamilies, child: int, parents: Ints, candidates: 
         length = _additive_parents(
             families.additive[child], families.chosen, parents, candidates[i] if i < count else -1
         )
+        total = natural[i] + manipulated[i]
         if length > 0:
-            natural[i] = _with_additive(families, child, families.chosen[:length], natural[i])
+            total = _with_additive(families, child, families.chosen[:length], natural[i], manipulated[i])
         elif length == 0 and families.intercepts[child, 1] > -math.inf:
-            natural[i] = families.intercepts[child, 1]
-        natural[i] = np.rint((natural[i] + manipulated[i]) * scale) / scale
+            total = families.intercepts[child, 1] + manipulated[i]
+        natural[i] = np.rint(total * scale) / scale
         if i < count:
             out[i] = natural[i] - natural[count]
     return float(natural[count])
 
 
 @inner
-def _with_additive(families: DiscreteFamilies, child: int, parents: Ints, table: float) -> float:
-    """The family's score, given that of its table."""
-    start, tables, regression = families.start, families.tables, families.regression
-    sources, weight = families.sources[start[child, SOURCES] : start[child + 1, SOURCES]], families.intercepts[child, 0]
-    optional = families.intercepts[child, 1] == -math.inf
-    untreated = len(parents)
+def _with_additive(families: DiscreteFamilies, child: int, parents: Ints, table: float, manipulated: float) -> float:
+    """The family's score, given that of its table, and that of the cases which manipulated the child."""
+    start, untreated = families.start, len(parents)
     for parent in parents:
         untreated -= families.treated[parent]
     doubt = _DOUBT * (untreated > 1)
+    score = _left_alone(families, child, parents, table, doubt) + manipulated
+    if start[child, NUDGED] == start[child + 1, SOURCES]:
+        return score
+    sources = families.sources[start[child, SOURCES] : start[child + 1, SOURCES]]
+    weight = float(families.intercepts[child, 0] + families.intercepts[child, 2] - doubt)
+    nudged = additive_score(families.tables, families.regression, child, parents, sources, score - weight)
+    return max(score, nudged + weight)
+
+
+@inner
+def _left_alone(families: DiscreteFamilies, child: int, parents: Ints, table: float, doubt: float) -> float:
+    """The score of the cases that did not manipulate the child."""
+    start, tables, regression = families.start, families.tables, families.regression
+    sources, weight = families.sources[start[child, SOURCES] : start[child, NUDGED]], families.intercepts[child, 0]
+    optional = families.intercepts[child, 1] == -math.inf
     rival = table - weight + doubt if optional else -math.inf
     score = additive_score(tables, regression, child, parents, sources, rival) - doubt
     if optional or score == -math.inf:

@@ -62,8 +62,11 @@ def shift_intercepts(
         return Intercepts([base])
     counts = regime_family_counts(data, child, ())[:, 0]
     rows = [counts[base].sum(axis=0), *counts[shifted]]
-    *prices, pooled = (
-        log_likelihood(row) - marginal_score(formula, row.tolist()) for row in (*rows, np.sum(rows, axis=0))
-    )
+    *prices, pooled = (price_of(formula, row) for row in (*rows, np.sum(rows, axis=0)))
     sources = [base, *(np.arange(len(base)) == regime for regime in np.flatnonzero(shifted))]
     return Intercepts(sources, pooled - sum(prices) + float(np.log(chances[shifted]).sum()))
+
+
+def price_of(formula: Formula, counts: Ints) -> float:
+    """How far the score of a variable with no parents is below its greatest log likelihood."""
+    return log_likelihood(counts) - marginal_score(formula, counts.tolist())

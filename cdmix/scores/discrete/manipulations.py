@@ -1,17 +1,15 @@
-"""What the values of a target say about how it was manipulated."""
+"""The manipulations that may have left their targets under their parents' influence."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from cdmix.counting.arms import Arms, is_balanced
+from cdmix.counting.goodness_of_fit import log_likelihood
 from cdmix.counting.tables import regime_family_counts
 from cdmix.data.dataset import Dataset
+from cdmix.scores.discrete.intercepts import price_of
 from cdmix.scores.formula import Formula, marginal_score
-
-# The chance that a manipulation leaves its target under its parents' influence. It is less where the target is split
-# equally and no differently from the other cases, since a knockdown that failed would still have moved it.
-_SOFT, _SOFT_IF_UNMOVED = 0.2, 0.02
 
 
 class Manipulation(NamedTuple):
@@ -19,30 +17,22 @@ class Manipulation(NamedTuple):
 
     target: int
     regime: int
-    randomised: bool  # Whether the states came in equal shares.
-    soft: float
-    log_hard: float  # The marginal likelihood of the target's states, if they had no causes.
-
-    @property
-    def log_weights(self) -> tuple[float, float]:
-        """Of having no parents, and of a table of its own. As in the paper, the former's likelihood counts as 1."""
-        return math.log1p(-self.soft), math.log(self.soft) - self.log_hard
+    balanced: bool
+    # Of no parents, and of a table of its own. As in the paper, its cases count for nothing if it has no parents.
+    log_weights: tuple[float, float]
+    log_nudge: float  # Of an intercept of its own beside the target's earlier ones, less the price of that.
 
 
 def varied_manipulations(data: Dataset, formula: Formula) -> list[Manipulation]:
     found = []
     for target in np.flatnonzero(data.set_in.any(axis=1)).tolist():
         counts = regime_family_counts(data, target, ())[:, 0]
-        rest = counts[~data.set_in[target]].sum(axis=0)
+        pooled = usual = counts[~data.set_in[target]].sum(axis=0)
         for regime in np.flatnonzero(data.set_in[target]).tolist():
-            row = counts[regime].tolist()
-            if (seen := len(row) - row.count(0)) > 1:
-                equal = -sum(row) * math.log(seen) - math.log(math.comb(len(row), seen))
-                unequal = marginal_score(formula, row)
-                moved = unequal + marginal_score(formula, rest.tolist()) > marginal_score(
-                    formula, (rest + row).tolist()
-                )
-                soft = _SOFT_IF_UNMOVED if equal > unequal and not moved else _SOFT
-                log_hard = np.logaddexp(equal, unequal) - math.log(2)
-                found.append(Manipulation(target, regime, equal > unequal, soft, log_hard))
+            if np.count_nonzero(taken := counts[regime]) > 1:
+                arms, alone = Arms.of(taken, usual), marginal_score(formula, taken.tolist())
+                weights = np.logaddexp(arms.hard, arms.idle), np.logaddexp(arms.partial, arms.weakened) - alone
+                repaid = price_of(formula, pooled + taken) - price_of(formula, pooled)
+                nudge, pooled = arms.soft - log_likelihood(taken) + repaid, pooled + taken
+                found.append(Manipulation(target, regime, is_balanced(taken), weights, nudge))
     return found

@@ -10,16 +10,18 @@ import numpy as np
 from cdmix.counting.cells import regime_masks
 from cdmix.data.dataset import Dataset
 from cdmix.data.intents import imperfect_intent
+from cdmix.data.trials import with_arms_joined
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.progress import Progress, equal_stage
-from cdmix.scores.design import natural_regimes, with_trials_apart
+from cdmix.scores.design import in_each_arm, natural_regimes, with_trials_apart
+from cdmix.scores.directions import Arcs, close_calls, tried_arcs
 from cdmix.scores.discrete.additive import MOST_ADDITIVE, AdditiveWorkspace
 from cdmix.scores.discrete.additive_parents import AdditiveParents
 from cdmix.scores.discrete.assignment import Assignment
 from cdmix.scores.discrete.differences import shifts_given
 from cdmix.scores.discrete.families import BASE, SOURCES, DiscreteFamilies, part_score
 from cdmix.scores.discrete.intercepts import Intercepts, batch_intercepts, shift_intercepts
-from cdmix.scores.discrete.manipulations import varied_manipulations
+from cdmix.scores.discrete.manipulations import Manipulation, varied_manipulations
 from cdmix.scores.discrete.suspects import Suspects
 from cdmix.scores.formula import Formula
 from cdmix.scores.local_score import Likelihood, Scorer, grid_scale, subsets_by_toggles
@@ -48,7 +50,8 @@ class DiscreteScore(TableScore):
     least_search_work = 10**8  # Additive families make more local optima.
 
     def __init__(self, data: Dataset, formula: Formula, prior: StructurePrior, treatments: frozenset[int]) -> None:
-        super().__init__(with_trials_apart(data), formula, prior)
+        self._apart = with_trials_apart(data)
+        super().__init__(with_arms_joined(self._apart), formula, prior)
         self._plain_prior, self.natural = prior, natural_regimes(self.data)
         imperfect = [intent for intent, meant in data.intents.items() if imperfect_intent(data, meant)]
         self._assignments = [Assignment(data, intent, formula) for intent in imperfect]
@@ -91,9 +94,16 @@ class DiscreteScore(TableScore):
 
     def shifts(self, dag: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
         doubted = self.suspects.marked.any(axis=1, keepdims=True) | self.suspects.trusted.any()
-        return shifts_given(self.data, self.natural & doubted, dag)
+        return in_each_arm(shifts_given(self.data, self.natural & doubted, dag), self._apart, self.data)
 
-    def unsettled(self, dag: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+    def unsettled(self, dag: Sequence[Sequence[int]]) -> Arcs:
+        tried = tried_arcs(self.data, dag)
+        soft = {each.target for each in self.manipulations if self._bases[each.target].any()}
+        close = close_calls(self.scorers(1)[0], dag, [arc for arc in tried if soft.intersection(arc)])
+        doubtful = {*close, *self._hidden_by_shifts(dag, tried)}
+        return [arc for arc in tried if arc in doubtful]
+
+    def _hidden_by_shifts(self, dag: Sequence[Sequence[int]], arcs: Arcs) -> Arcs:
         """An experiment that sets a single value says nothing of its effect on a variable that it also shifts."""
         if not self.suspects.marked.any():
             return []
@@ -106,7 +116,6 @@ class DiscreteScore(TableScore):
         def shown(target: int, other: int) -> bool:
             return bool((set_in[target] & self.natural[other] & (varied[target] | ~shifted[other])).any())
 
-        arcs = ((a, b) for b, parents in enumerate(dag) for a in parents if (set_in[a] != set_in[b]).any())
         return [(a, b) for a, b in arcs if not (shown(a, b) or shown(b, a))]
 
     def all_likelihoods(self, most_parents: int, threads: int, progress: Progress) -> Floats:
@@ -157,25 +166,27 @@ class DiscreteScore(TableScore):
         parts = self.suspects.marked & np.array([found is None for found in by_batch])[:, None]
         self._bases = bases = self.natural & ~parts
         shifts: list[list[_Entry]] = [[] for _ in bases]
-        soft: list[list[_Entry]] = [[] for _ in bases]
+        soft: list[list[Manipulation]] = [[] for _ in bases]
         for child, regime in np.argwhere(parts).tolist():
             weights = math.log1p(-chances[regime]), math.log(chances[regime])
             shifts[child].append(_Entry(child, only[regime], bases[child] | only[regime], weights))
         for each in self.manipulations:
-            if (base := bases[each.target]).any():
-                soft[each.target].append(_Entry(each.target, only[each.regime], base, each.log_weights))
+            if bases[each.target].any():
+                soft[each.target].append(each)
         self._entries: list[_Entry] = []
         sources: list[Mask] = []
         start, intercepts = [], []
         for child, (base, marked) in enumerate(zip(bases, parts, strict=True)):
-            start.append((len(self._entries), len(self._entries) + 1 + len(shifts[child]), len(sources)))
-            self._entries += [_Entry(child, base, base), *shifts[child], *soft[child]]
             found = by_batch[child] or shift_intercepts(self.data, self.formula, child, base, marked, chances)
-            sources += found.sources
-            intercepts.append(found[1:])
+            entry, source, varied = len(self._entries), len(sources), soft[child]
+            start.append((entry, entry + 1 + len(shifts[child]), source, source + len(found.sources)))
+            self._entries += [_Entry(child, base, base), *shifts[child]]
+            self._entries += [_Entry(child, only[each.regime], base, each.log_weights) for each in varied]
+            sources += [*found.sources, *(only[each.regime] for each in varied)]
+            intercepts.append((*found[1:], sum(each.log_nudge for each in varied)))
         _, own, joined, log_weights = zip(*self._entries, strict=True)
         masks, places = regime_masks(self.data, [*own, *joined, *sources])
         self._index = self.index._replace(masks=masks)
         entries = places[: 2 * len(own)].reshape(2, -1), np.array(log_weights)
-        ends = len(own), len(own), len(sources)
+        ends = len(own), len(own), len(sources), len(sources)
         self._layout = np.array([*start, ends]), *entries, places[2 * len(own) :], np.array(intercepts)

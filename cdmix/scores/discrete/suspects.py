@@ -44,9 +44,9 @@ class Suspects:
         self._seen |= changed
         for child, parents in changed.items():
             self._mark(child, self._unexplained(child, parents))
-        for target, regime, randomised, *_ in self._manipulations:
+        for target, regime, balanced, *_ in self._manipulations:
             # A parent that is still associated where its child was randomised may be an effect, in another population.
-            for parent in changed.get(target, ()) if randomised else ():
+            for parent in changed.get(target, ()) if balanced else ():
                 if dependent_within(self._data, target, parent, regime, _LEVEL):
                     self._mark(parent, np.arange(len(self._cases)) == regime)
         if first and self._differ_all_over(uncontrolled := self._uncontrolled(), dag):
@@ -75,7 +75,7 @@ class Suspects:
         uncontrolled = np.array(plain) & ~self._data.set_in[
             [self._data.index[name] for name in self._data.intents]
         ].any(axis=0)
-        uncontrolled[[m.regime for m in self._manipulations if m.randomised or m.target in self._treatments]] = False
+        uncontrolled[[m.regime for m in self._manipulations if m.balanced or m.target in self._treatments]] = False
         return np.asarray(uncontrolled)
 
     def _differ_all_over(self, regimes: Mask, dag: Sequence[Sequence[int]]) -> bool:

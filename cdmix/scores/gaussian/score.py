@@ -11,10 +11,12 @@ from cdmix.counting.count_noise import CountNoise
 from cdmix.counting.features import features, width
 from cdmix.counting.moments import Moments
 from cdmix.data.dataset import Dataset
+from cdmix.data.trials import with_arms_joined
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.progress import Progress
-from cdmix.scores.design import natural_regimes, with_trials_apart
+from cdmix.scores.design import in_each_arm, natural_regimes, with_trials_apart
+from cdmix.scores.directions import Arcs, close_calls, tried_arcs
 from cdmix.scores.every_family import every_family
 from cdmix.scores.gaussian.curves import CurveSearch, Term, term_columns
 from cdmix.scores.gaussian.families import ColumnLayout, GaussianFamilies
@@ -23,12 +25,11 @@ from cdmix.scores.gaussian.rare_states import chance_meetings
 from cdmix.scores.gaussian.report import shifted_regimes
 from cdmix.scores.gaussian.shifts import ShiftPrior
 from cdmix.scores.gaussian.sketch import Sketch
-from cdmix.scores.local_score import MOST_PARENTS, Likelihood, LocalScore, score_toggles
+from cdmix.scores.local_score import Likelihood, LocalScore
 from cdmix.scores.structure_prior import StructurePrior
 
 MOST_COLUMNS = 6000
 _MOST_FOR_TERMS = 1000  # Columns.
-_SETTLED = 1.0  # The log odds for a direction, below which experiments have not shown it.
 
 
 class GaussianScore(LocalScore):
@@ -36,7 +37,8 @@ class GaussianScore(LocalScore):
 
     def __init__(self, data: Dataset, prior: StructurePrior) -> None:
         super().__init__(prior, data.cases, 10)
-        self.data = data = with_trials_apart(data)
+        self._apart = with_trials_apart(data)
+        self.data = data = with_arms_joined(self._apart)
         self._start = np.cumsum([0, *(width(data, name) for name in data.variables)])
         if self._start[-1] > MOST_COLUMNS:
             raise InputError(
@@ -102,22 +104,11 @@ class GaussianScore(LocalScore):
             return []
         families = self._families()
         found = ((child, shifted_regimes(families, child, parents)) for child, parents in enumerate(dag))
-        return [(child, int(self.moments.regime[regime])) for child, regimes in found for regime in regimes]
+        places = [(child, int(self.moments.regime[regime])) for child, regimes in found for regime in regimes]
+        return in_each_arm(places, self._apart, self.data)
 
-    def unsettled(self, dag: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
-        """A manipulation that failed shows no direction. An arc is turned with its ends sharing their parents."""
-        set_in, scorer = self.data.set_in, self.scorer_without_prior()
-
-        def gain(cause: int, effect: int, others: set[int]) -> float:
-            score_toggles(scorer, effect, np.array([*others], np.int64), np.array([cause]), change := np.zeros(1))
-            return float(change[0])
-
-        def is_settled(a: int, b: int) -> bool:
-            others = {*dag[a], *dag[b]} - {a}
-            return len(others) >= MOST_PARENTS or abs(gain(a, b, others) - gain(b, a, others)) > _SETTLED
-
-        tried = ((a, b) for b, parents in enumerate(dag) for a in parents if (set_in[a] != set_in[b]).any())
-        return [arc for arc in tried if not is_settled(*arc)]
+    def unsettled(self, dag: Sequence[Sequence[int]]) -> Arcs:
+        return close_calls(self.scorer_without_prior(), dag, tried_arcs(self.data, dag))
 
     @cached_property
     def _curve_search(self) -> CurveSearch:

@@ -10,8 +10,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from cdmix.counting.arms import IDLE, is_balanced
 from cdmix.counting.count_noise import CountNoise
 from cdmix.counting.moments import FEWEST_FOR_A_VARIANCE, Moments
+from cdmix.counting.tables import regime_tables
 from cdmix.data.dataset import Dataset
 from cdmix.runtime.arrays import Floats, Ints, Mask
 from cdmix.runtime.jit import inner
@@ -20,7 +22,6 @@ from cdmix.runtime.jit import inner
 # or it is left out, being too small or too uniform to say anything.
 COMMON, OWN_VARIANCE, CUT, OWN_SLOPES, LEFT_OUT = range(5)
 NEVER = 1e300
-IDLE = math.log(49)  # The log odds against a manipulation that neither moves its target nor cuts its causes.
 
 
 class ShiftPrior(NamedTuple):
@@ -28,7 +29,7 @@ class ShiftPrior(NamedTuple):
 
     target: Mask  # By [variable, regime].
     silent: Mask  # Likewise: a target whose cases cannot tell how it follows its parents.
-    unmoved: Mask  # Likewise: a target that seems to have been randomised with its usual mean and spread.
+    randomised: Mask  # Likewise: a target that seems so, by its equal arms, or by its usual mean and spread.
     overstatement: Floats  # Likewise: of the evidence for a difference, by which its price is multiplied.
     surprise: Floats  # By regime: the log odds against a variable's differing there, if it is not a target.
     unsteadiness: Floats  # By variable: how much more its variance varies by chance than a normal variable's.
@@ -45,13 +46,15 @@ class ShiftPrior(NamedTuple):
         surprise += observed * (0.499 * np.log(moments.cases.max(initial=1) / moments.cases) + 0.01)
         silent = target & ((moments.cases < FEWEST_FOR_A_VARIANCE) | ~data.set_in[:, moments.regime])
         silent, unsteadiness = np.ascontiguousarray(silent), np.full(len(target), NEVER)
-        unmoved = np.zeros_like(target)
+        unmoved, balanced = np.zeros((2, *target.shape), bool)
         for variable, name in enumerate(data.variables):
             own = moments.deviations[columns := slice(start[variable], start[variable + 1])]
             for regime in np.flatnonzero(target[variable]).tolist():
                 rows = own[:, moments.row_start[regime] : moments.row_start[regime + 1]]
                 silent[variable, regime] |= (rows**2).sum() < 1e-9 * moments.cases[regime]
                 unmoved[variable, regime] = _unmoved(moments, columns, regime, ~target[variable])
+            if name in data.states and (varied := target[variable] & ~silent[variable]).any():
+                balanced[variable, varied] = [*map(is_balanced, regime_tables(data, [name])[moments.regime[varied]])]
             is_measured = name in data.values and not noise.counted[variable]
             if is_measured and len(moments.products) > 1 and not _mostly_one_value(data, name):
                 unsteadiness[variable] = _unsteadiness(own[0], moments)
@@ -59,7 +62,7 @@ class ShiftPrior(NamedTuple):
         unmoved &= 2 * unmoved.sum() >= target.sum()
         overstatement = np.ascontiguousarray(noise.overstatement(moments.cases))
         alone = np.bincount(moments.group)[moments.group] == 1
-        return cls(target, silent, unmoved, overstatement, surprise, unsteadiness, alone)
+        return cls(target, silent, unmoved | balanced, overstatement, surprise, unsteadiness, alone)
 
 
 def _unmoved(moments: Moments, columns: slice, regime: int, natural: Mask) -> bool:
@@ -134,7 +137,7 @@ def divide(parts: Parts, moments: Moments, design: ShiftPrior, child: int) -> No
         if regime >= 0 and design.target[child, regime]:
             parts.first_state[part] = LEFT_OUT if design.silent[child, regime] else CUT
             price[OWN_VARIANCE] = price[CUT] = price[OWN_SLOPES] = parameter * design.overstatement[child, regime]
-            if design.unmoved[child, regime]:
+            if design.randomised[child, regime]:
                 price[CUT] = -IDLE
         elif parts.cases[part] == 0:
             parts.first_state[part] = LEFT_OUT

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
+from cdmix.counting.arms import IDLE, Arms
 from cdmix.data.regime import Regime
 from cdmix.networks.relations import UNRELATED
 from cdmix.posteriors.pair.default_model import ALONE, X_ROLES, Y_ROLES
@@ -13,13 +14,12 @@ from cdmix.posteriors.pair.measured.association import Slope, association, linea
 from cdmix.posteriors.pair.measured.means import means
 from cdmix.posteriors.pair.measured.samples import Sample
 from cdmix.posteriors.pair.populations import SHIFT, Mechanism, mixture, shifted_regimes
-from cdmix.posteriors.pair.soft import chance_of_lingering
 from cdmix.posteriors.pair.strata import over_strata
 from cdmix.runtime.arrays import Floats
 
 # Prior probabilities for a manipulation that leaves a measurement varying. It changed what the variable does but not
 # what is measured, as an inhibitor can. It left the variable following its causes, if it moved the mean and if not.
-_MISLEADING, _SOFT_IF_MOVED, _SOFT_IF_NOT = 0.3, 0.5, 0.03
+_MISLEADING, _SOFT_IF_MOVED, _SOFT_IF_NOT = 0.3, 0.5, expit(-IDLE)
 _UNSEEN = 0.15  # The prior probability that its measured level says nothing of its activity in any case.
 _OTHER_SLOPE = 0.03  # The prior probability that an experiment's population responds differently.
 
@@ -110,7 +110,7 @@ def _lingering(seen: list[Sample], set_: list[Sample], link: float) -> float:
         soft = _SOFT_IF_NOT + (_SOFT_IF_MOVED - _SOFT_IF_NOT) * max(0, moved - SHIFT) / (1 - SHIFT)
     else:
         codes, weights = np.hstack([one.x.values for one in varied]), np.hstack([one.weights for one in varied])
-        soft = chance_of_lingering(np.bincount(codes.astype(int), weights).astype(float))
+        soft = np.exp(Arms.of(np.bincount(codes.astype(int), weights)).soft)
     kept = Slope.within(before, during[0]).agreement(Slope.within(during, during[0]))
     return mixed((1 - soft, 0), (soft / 2, link), (soft / 2, link + kept))
 

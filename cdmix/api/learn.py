@@ -127,11 +127,11 @@ def _by_vote(method: str, data: Dataset, settings: Settings) -> tuple[Graph, Dat
     if not (scored or method == "cyclic"):
         sample, own = for_tests(data, settings)
         return run(quickest_to_count(sample), own), sample, settings.constraints
-    graphs, inputs, count = [], [], sample_count(data, VOTERS)
+    graphs, inputs, count = list[Graph](), [], sample_count(data, VOTERS)
     samples = map(quickest_to_count, complete_samples(data, settings, "scores" if scored else "tests", count))
     for sample, own in with_settings(samples, settings, count):
         searched = designed(settings.constraints, sample, settings.model) if scored else settings.constraints
-        graphs.append(run(sample, replace(own, constraints=searched)))
+        graphs.append(run(sample, replace(own, constraints=searched, earlier=graphs[-1] if graphs else None)))
         inputs.append((sample, searched))
     graph, typical = majority_graph(graphs, settings.max_parents)
     return graph, *inputs[typical]

@@ -6,6 +6,7 @@ as one array for each variable, and these broadcast.
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from cdmix.regression.fitting import LINEAR, MULTINOMIAL, log_chances, ridge_fit
 from cdmix.regression.terms import hinges, indicators
-from cdmix.runtime.arrays import Floats
+from cdmix.runtime.arrays import Floats, Ints
 from cdmix.scores.quotient import FLOOR
 
 Values = Sequence[NDArray[Any]]
@@ -47,14 +48,14 @@ class Table(NamedTuple):
     @classmethod
     def drawn(cls, cases: Cases, rng: Generator) -> Table:
         shape = (*cases.parent_sizes, cases.size)
-        cells = np.ravel_multi_index((*cases.parents, cases.child), shape)
+        cells = _cells((*cases.parents, cases.child), shape)
         counts = np.bincount(cells, cases.weights, math.prod(shape)).reshape(shape)
         draws = rng.standard_gamma(counts + 1 / counts.size + FLOOR) + 1e-30
         logs = np.log(draws / draws.sum(axis=-1, keepdims=True))
         return cls(logs, _bic(float(np.vdot(counts, logs)), counts.size - counts.size // cases.size, cases))
 
     def log_density(self, child: NDArray[Any], parents: Values) -> Floats:
-        return np.asarray(self.logs[(*parents, child)])
+        return self.logs.take(_cells((*parents, child), self.logs.shape))
 
 
 class Terms(NamedTuple):
@@ -151,6 +152,12 @@ def can_be_fitted(size: int, parent_sizes: Sequence[int]) -> bool:
 
 def _suits_logistic(size: int, parent_sizes: Sequence[int]) -> bool:
     return max(size, 1) * (1 + sum(max(each - 1, 1) for each in parent_sizes)) <= _MOST_COEFFICIENTS
+
+
+def _cells(values: Values, shape: Sequence[int]) -> Ints:
+    """Places in a flat table. Values that broadcast are added last, since they make the sum larger."""
+    steps = [np.multiply(own, math.prod(shape[axis + 1 :]), dtype=np.intp) for axis, own in enumerate(values)]
+    return np.asarray(reduce(np.add, sorted(steps, key=np.ndim)))
 
 
 def _bic(log_likelihood: float, parameters: int, cases: Cases) -> float:

@@ -38,7 +38,7 @@ class Filling:
         self.columns: list[NDArray[Any]] = []
         self._units: dict[int, tuple[Any, float, float, float]] = {}
         for i, name in enumerate(data.variables):
-            self.columns.append(cells[name].astype(np.intp) if self.sizes[i] else self._standardised(first, name))
+            self.columns.append(cells[name] if self.sizes[i] else self._standardised(first, name))
 
     def completed(self, arc_costs: ArcCosts | None = None) -> Dataset:
         """The cases as they are now filled, taken for a random sample."""

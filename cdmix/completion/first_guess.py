@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from cdmix.completion.filling import Filling
 from cdmix.data.dataset import Dataset
-from cdmix.regression.least_squares import centred, least_squares
+from cdmix.regression.least_squares import least_squares
 from cdmix.regression.terms import indicators
-from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.arrays import Floats, Ints, Mask
 
 _MOST_DUMMIES = 8  # For one variable. Its rarer states share the baseline.
 _CELLS_CONSULTED = 2 * 10**7
+_ROWS_FITTED = 10_000
 _PREDICTORS = 12
 _PASSES = 3
 
@@ -51,24 +52,26 @@ def closest(strength: Floats, most: int) -> Ints:
 
 def guess(filling: Filling, strength: Floats, rng: Generator) -> None:
     """Refill each variable by least squares on the rows that have it, with noise."""
-    everywhere, columns, sizes = np.ones(filling.data.rows, dtype=bool), filling.columns, filling.sizes
-    regimes = _features(filling.data.regime, len(filling.data.regimes), everywhere)
+    data, columns, sizes = filling.data, filling.columns, filling.sizes
     for _ in range(_PASSES):
-        for child, rows in filling.gaps.items():
+        for child, gaps in filling.gaps.items():
+            known, blank = np.flatnonzero(~gaps), np.flatnonzero(gaps)
+            if len(known) > _ROWS_FITTED:
+                known = np.sort(rng.choice(known, _ROWS_FITTED, replace=False, shuffle=False))
+            rows, count = np.append(known, blank), len(known)
             predictors = [i for i in closest(strength[child], _PREDICTORS) if strength[child, i] > -np.inf]
-            others = [_features(columns[i], sizes[i], everywhere) for i in predictors]
-            design, weights = np.concatenate([regimes, *others]), filling.weights * ~rows
-            response = indicators(columns[child], range(sizes[child])) if sizes[child] else columns[child][None]
-            total = weights.sum()
-            design, mean = centred(design, weights), response @ weights / total
-            slopes = least_squares(design, response, weights, 1)[0].T
+            terms = [(data.regime, len(data.regimes)), *((columns[i], sizes[i]) for i in predictors)]
+            design = np.concatenate([_features(column[rows], size, slice(None)) for column, size in terms])
+            weights, own = filling.weights[known], columns[child][known]
+            response = indicators(own, range(sizes[child])) if sizes[child] else own[None]
+            shares = weights / weights.sum()
+            design -= design[:, :count] @ shares[:, None]
+            mean = response @ shares[:, None]
+            fitted = mean + least_squares(design[:, :count], response, weights, 1)[0] @ design
             if sizes[child]:
-                chances = (mean + design[:, rows].T @ slopes).clip(0) + 0.01 * mean
-                columns[child][rows] = drawn_places(chances.T, rng)
+                columns[child][blank] = drawn_places(fitted[:, count:].clip(0) + 0.01 * mean, rng)
             else:
-                fitted = mean + slopes[:, 0] @ design
-                noise = rng.choice(columns[child] - fitted, rows.sum(), p=weights / total)
-                columns[child][rows] = fitted[rows] + noise
+                columns[child][blank] = fitted[0, count:] + rng.choice(own - fitted[0, :count], len(blank), p=shares)
 
 
 def drawn_places(weights: Floats, rng: Generator) -> Ints:
@@ -77,7 +80,7 @@ def drawn_places(weights: Floats, rng: Generator) -> Ints:
     return np.asarray((running[:-1] <= rng.random(weights.shape[1]) * running[-1]).sum(axis=0))
 
 
-def _features(column: NDArray[Any], size: int, rows: NDArray[np.bool_]) -> Floats:
+def _features(column: NDArray[Any], size: int, rows: Mask | slice) -> Floats:
     if not size:
         return column[None].astype(float)
     commonest = np.argsort(-np.bincount(column[rows], minlength=size), kind="stable")

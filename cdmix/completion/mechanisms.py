@@ -88,15 +88,16 @@ class Mechanism:
 
     def _by_part(self, rows: Ints, held: Held, ask: Callable[[Family, NDArray[Any], Values], Floats]) -> Floats:
         child, _, part_of = self.layout
-        values = {i: held[i] if i in held else self._columns[i][rows] for i in self.layout.members}
+        values = {i: held[i] if i in held else self._columns[i].take(rows) for i in self.layout.members}
         if part_of is None:
             family, parents = self._fits[0]
             return ask(family, values[child], [values[i] for i in parents])
         answer, places = np.empty(np.broadcast_shapes(rows.shape, *map(np.shape, values.values()))), part_of[rows]
         for place in np.flatnonzero(np.bincount(places)).tolist():
-            (family, parents), inside = self._fits[place], places == place
+            (family, parents), inside = self._fits[place], np.flatnonzero(places == place)
             own, *others = (
-                values[i][..., inside] if values[i].shape[-1] == len(rows) else values[i] for i in (child, *parents)
+                values[i].take(inside, axis=-1) if values[i].shape[-1] == len(rows) else values[i]
+                for i in (child, *parents)
             )
             answer[..., inside] = ask(family, own, others)
         return answer

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cdmix.data.dataset import Dataset
+from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Constraints
 from cdmix.runtime.names import find_name
 from cdmix.runtime.progress import Progress, no_progress
@@ -40,6 +41,7 @@ class Settings:
     threads: int = 1
     progress: Progress = no_progress
     fillings: Fillings | None = None  # Tests of independence pool them.
+    earlier: Graph | None = None  # The graph of another sample of the same cases, from which a search may go on.
 
     @property
     def max_parents(self) -> int | None:

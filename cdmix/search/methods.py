@@ -13,13 +13,14 @@ from cdmix.scores.local_score import LocalScore
 from cdmix.scores.parent_masks import check_size
 from cdmix.search.greedy import TABU_LENGTH, greedy_search, without_weak_arcs
 from cdmix.search.models import local_score
-from cdmix.search.space import ScoredDag, Space
+from cdmix.search.space import Parents, ScoredDag, Space
 
 # Subsets times rows, up to which the exact search takes about a second at most.
 _QUICK_EXACT = 2 * 10**8
 _QUICK_EXACT_ON_MOMENTS = 12  # Variables.
 _MOST_WORK = 3 * 10**10
 _SHARE_OF_RESTARTS = 0.3
+_SHARE_WHEN_RESUMED = 1 / 6
 
 
 class Search(Protocol):
@@ -57,7 +58,19 @@ def learn_auto(data: Dataset, settings: Settings) -> Graph:
         return learn_by(_as_started, data, settings)
     if data.continuous or (size <= 20 and 2**size * (data.rows + 200) <= _QUICK_EXACT * settings.effort):
         return learn_exact(data, settings)
-    return learn_by(thorough_search, data, settings)
+    if settings.earlier is None:
+        return learn_by(thorough_search, data, settings)
+    parents = settings.earlier.parents()
+    earlier = [[data.index[parent] for parent in parents[name]] for name in data.variables]
+    return learn_by(partial(_resumed, earlier), data, settings)
+
+
+def _resumed(earlier: Parents, score: LocalScore, space: Space, settings: Settings) -> ScoredDag:
+    """Samples of the same cases have almost the same best graph, so each carries on the search of the last."""
+    allows = settings.constraints.allows
+    score.start = [[parent for parent in own if allows(parent, child)] for child, own in enumerate(earlier)]
+    score.at_start = None
+    return thorough_search(score, space, replace(settings, effort=settings.effort * _SHARE_WHEN_RESUMED))
 
 
 def _as_started(score: LocalScore, space: Space, settings: Settings) -> ScoredDag:

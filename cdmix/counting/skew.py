@@ -5,21 +5,24 @@ straight relations. So a variable keeps its units if a straight line in them say
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from cdmix.counting.subsample import Subsample, unit_rows
 from cdmix.data.dataset import Dataset
 from cdmix.data.transforms import Transform
-from cdmix.runtime.arrays import Floats
+from cdmix.runtime.arrays import Floats, Mask
 
 _SKEWED = 0.5
 _CLEAR = 3  # Standard errors, roughly.
+_LOPSIDED = 2
 
 
 def chosen_transforms(data: Dataset, names: Sequence[str], sample: Subsample) -> dict[str, Transform]:
     transforms = {name: _symmetrising(data, name, sample) for name in names}
+    candidates = {name: transform.side for name, transform in transforms.items() if transform.side}
+    transforms |= dict.fromkeys(_merely_heavy(data, candidates, sample), Transform())
     if len(names) < 2 or not (skewed := [name for name in names if transforms[name].side]):
         return transforms
     logged = np.array([transforms[name].forward(data.values[name][sample.rows]) for name in names])
@@ -40,8 +43,8 @@ def chosen_transforms(data: Dataset, names: Sequence[str], sample: Subsample) ->
 
 def _symmetrising(data: Dataset, name: str, sample: Subsample) -> Transform:
     """The log that takes away a clear skew within regimes. The plain log is preferred, as it needs nothing fitted."""
-    every, natural = data.values[name], sample.natural(data, name)
-    values, cases = every[sample.rows].astype(float), natural if natural.any() else ~natural
+    every, cases = data.values[name], _usual_cases(data, name, sample)
+    values = every[sample.rows].astype(float)
 
     def skew(transform: Transform) -> float:
         deviations = sample.centred(transform.forward(values))[cases]
@@ -66,6 +69,33 @@ def _symmetrising(data: Dataset, name: str, sample: Subsample) -> Transform:
             (low, middle) if side * skew(Transform(side, edge - side * math.exp(middle))) > 0 else (middle, high)
         )
     return Transform(side, edge - side * math.exp(high))
+
+
+def _usual_cases(data: Dataset, name: str, sample: Subsample) -> Mask:
+    """Among small regimes, which are centred together, a shift would look like skew."""
+    natural = sample.natural(data, name)
+    return next(cases for cases in (natural & sample.centred_alone(), natural, ~natural) if cases.any())
+
+
+def _merely_heavy(data: Dataset, sides: Mapping[str, int], sample: Subsample) -> Iterator[str]:
+    """Two heavy tails have a large skew by chance. Those in doubt are believed if the rest lean the same way."""
+    leans = [
+        _lean(sample.centred(data.values[name][sample.rows].astype(float))[_usual_cases(data, name, sample)])
+        for name in sides
+    ]
+    votes = np.clip(leans, -_LOPSIDED, _LOPSIDED)
+    rest = (votes.sum() - votes) / max(len(votes), 1)
+    for (name, side), own, others in zip(sides.items(), leans, rest, strict=True):
+        if side * own + max(side * others, 0) < _LOPSIDED:
+            yield name
+
+
+def _lean(values: Floats) -> float:
+    """In standard errors, how much the values furthest from the median lie above it. Only their ranks count."""
+    deviations = values - np.median(values)
+    distances = np.abs(deviations)
+    votes = np.sign(deviations) * (np.sort(distances).searchsorted(distances, "right") / len(values)) ** 4
+    return float(votes.sum() / max(np.linalg.norm(votes), 1e-100))
 
 
 def _scales(data: Dataset, name: str, transform: Transform, sample: Subsample, jitter: Floats) -> Floats:

@@ -33,6 +33,10 @@ class Subsample(NamedTuple):
         means = np.add.reduceat(values, self.start[:-1], axis=-1) / sizes
         return np.asarray(values - (means if len(sizes) == 1 else means.repeat(sizes, axis=-1)))
 
+    def centred_alone(self) -> Mask:
+        """The cases whose regime is a stratum."""
+        return np.asarray(np.bincount(self.regime)[self.regime] >= _FEWEST)
+
     def natural(self, data: Dataset, name: str) -> Mask:
         """The cases that did not manipulate the variable."""
         return np.asarray(~data.set_in[data.index[name]][self.regime])

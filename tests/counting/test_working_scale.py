@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -29,6 +31,23 @@ def test_a_shift_between_regimes_is_no_skew():
     regime = np.repeat([0, 1], [900, 100])
     data = measured({"x": np.random.default_rng(0).normal(8 * regime)}, regimes=[(), ("y",)], regime=regime)
     assert working_scale(data).described() == {}
+
+
+def test_the_effects_of_tiny_knockouts_are_no_skew():
+    regime = np.repeat(range(4), [200, 3, 3, 3])
+    for seed in range(10):
+        data = measured(
+            {"x": np.random.default_rng(seed).normal(-12 * (regime == 1))},
+            regimes=[(), ("a",), ("b",), ("c",)],
+            regime=regime,
+        )
+        assert working_scale(data).described() == {}
+
+
+def test_two_heavy_tails_are_seldom_taken_for_skew():
+    rngs = map(np.random.default_rng, range(20))
+    samples = (sample_linear(CHAIN, "abcd", 1000, rng, noise=partial(rng.standard_t, 2)) for rng in rngs)
+    assert sum(len(working_scale(measured(columns)).described()) for columns in samples) <= 8
 
 
 @pytest.mark.parametrize("genes", [8, 40])

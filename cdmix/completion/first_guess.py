@@ -15,6 +15,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.regression.least_squares import least_squares
 from cdmix.regression.terms import indicators
 from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.runtime.drawing import places_at
 
 _MOST_DUMMIES = 8  # For one variable. Its rarer states share the baseline.
 _CELLS_CONSULTED = 2 * 10**7
@@ -69,15 +70,9 @@ def guess(filling: Filling, strength: Floats, rng: Generator) -> None:
             mean = response @ shares[:, None]
             fitted = mean + least_squares(design[:, :count], response, weights, 1)[0] @ design
             if sizes[child]:
-                columns[child][blank] = drawn_places(fitted[:, count:].clip(0) + 0.01 * mean, rng)
+                columns[child][blank] = places_at(fitted[:, count:].clip(0) + 0.01 * mean, rng.random(len(blank)))
             else:
                 columns[child][blank] = fitted[0, count:] + rng.choice(own - fitted[0, :count], len(blank), p=shares)
-
-
-def drawn_places(weights: Floats, rng: Generator) -> Ints:
-    """For each column, a row drawn in proportion to its weight."""
-    running = weights.cumsum(axis=0)
-    return np.asarray((running[:-1] <= rng.random(weights.shape[1]) * running[-1]).sum(axis=0))
 
 
 def _features(column: NDArray[Any], size: int, rows: Mask | slice) -> Floats:

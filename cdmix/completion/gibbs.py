@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from cdmix.completion.filling import Filling
-from cdmix.completion.first_guess import drawn_places
 from cdmix.completion.mechanisms import Held, Layout, Mechanism
 from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.drawing import places_at
 
 _CANDIDATES = 12  # For a continuous gap.
 _MOST_JOINT_STATES = 64
@@ -35,7 +35,7 @@ class Gibbs:
     def sweep(self) -> None:
         for block, rows in self._blocks:
             candidates, logs = self.weighed(block, rows)
-            chosen = drawn_places(np.exp(logs - logs.max(axis=0)), self.rng), np.arange(len(rows))
+            chosen = places_at(np.exp(logs - logs.max(axis=0)), self.rng.random(len(rows))), np.arange(len(rows))
             for variable, values in candidates.items():
                 self.filling.columns[variable][rows] = np.broadcast_to(values, logs.shape)[chosen]
 

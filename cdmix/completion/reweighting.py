@@ -14,6 +14,7 @@ from cdmix.data.dataset import MOST_CASES, Dataset
 from cdmix.data.selection import ArcCosts, Selection
 from cdmix.graphs.traversal import parent_matrix
 from cdmix.runtime.arrays import Floats, Mask
+from cdmix.runtime.drawing import systematic_counts
 
 _RAKINGS = 50
 _CELLS_AT_ONCE = 2**22
@@ -68,7 +69,7 @@ def whole_counts(data: Dataset, expected: Floats, rng: Generator) -> Dataset:
     order = np.lexsort([*keys, data.regime])
     expected = expected * min(1, MOST_CASES / 2 / expected.sum())
     counts = np.empty(data.rows, dtype=np.int64)
-    counts[order] = np.diff(np.floor(expected[order].cumsum() + rng.random()), prepend=0)
+    counts[order] = systematic_counts(expected[order].cumsum(), rng.random())
     return data.changed(weights=counts).take(counts > 0)
 
 

@@ -13,6 +13,7 @@ from cdmix.graphs.knowledge import NO_TIER, Constraints, Knowledge
 from cdmix.graphs.sample import GraphSample, holds, unpack
 from cdmix.graphs.traversal import reachable
 from cdmix.runtime.arrays import Mask
+from cdmix.runtime.drawing import systematic_counts
 
 _MOST_SETS = 40
 _FEWEST_SETS = 8  # For each direction.
@@ -106,7 +107,7 @@ class Structure:
             draws = max(round(_MOST_SETS * counts.sum() / len(graphs)), _FEWEST_SETS)
             shares = counts / len(graphs)
             if len(counts) > _MOST_SETS / 2:
-                hits = np.diff(np.floor(np.cumsum(counts) * draws / counts.sum() + 0.5), prepend=0)
+                hits = systematic_counts(np.cumsum(counts) * draws / counts.sum(), 0.5)
                 shares = hits * shares.sum() / draws
             for place in np.flatnonzero(shares):
                 marked = np.unpackbits(distinct[place], count=len(terms)).astype(bool)

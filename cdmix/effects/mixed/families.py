@@ -22,6 +22,7 @@ from cdmix.networks.inference.families import AdditiveFamilies
 from cdmix.networks.inference.models import Conditional, Models
 from cdmix.regression.fitting import LIGHT, LOGISTIC, fit
 from cdmix.runtime.arrays import Floats
+from cdmix.runtime.drawing import places_at
 from cdmix.scores.design import natural_regimes, with_trials_apart
 
 Values = Mapping[str, NDArray[Any]]
@@ -36,7 +37,7 @@ class Chances(NamedTuple):
     table: Floats
 
     def quantile(self, shares: Floats) -> NDArray[Any]:
-        return np.asarray((self.table.cumsum(axis=0)[:-1] < shares).sum(axis=0))
+        return places_at(self.table, shares)
 
     def log_density(self, value: float) -> Floats:
         return np.asarray(np.log(self.table[int(value)].clip(1e-300)))

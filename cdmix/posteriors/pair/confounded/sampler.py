@@ -12,6 +12,7 @@ from scipy.special import gammaln, logsumexp
 
 from cdmix.posteriors.pair.confounded.saddle import Margins, incidence
 from cdmix.runtime.arrays import Floats
+from cdmix.runtime.drawing import systematic_counts
 
 _RUNS = 16  # Independent runs in a round. Their spread gives the error.
 _FIRST_PARTICLES = 32
@@ -81,5 +82,5 @@ def _runs(margins: Margins, rates: Floats, stages: Floats, particles: int, rng: 
 def _resample(weights: Floats, rng: np.random.Generator) -> np.ndarray:
     """Systematic resampling within each run, as indices into all the particles."""
     reached = weights.cumsum(axis=1)
-    copies = np.floor(reached / reached[:, -1:] * weights.shape[1] + rng.random((len(weights), 1)))
-    return np.repeat(np.arange(weights.size), np.diff(copies, prepend=0).astype(np.int64).ravel())
+    copies = systematic_counts(reached / reached[:, -1:] * weights.shape[1], rng.random((len(weights), 1)))
+    return np.repeat(np.arange(weights.size), copies.ravel())

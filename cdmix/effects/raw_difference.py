@@ -21,5 +21,7 @@ def raw_difference(data: Dataset, x: str, y: str) -> Effect | None:
     if not arms.complete:
         return None
     summary = f"That is the raw difference in the {trial.cases:,} cases that randomised {x}."
+    if x in data.values:  # Two columns seldom show that a manipulation was soft.
+        summary += " If it was only inhibited or activated, use `effect`, which checks that against other variables."
     figures = figures_of(data, contrast, [(1, arms)])
     return Effect.of(data, contrast, "randomised", summary, identified=True, **figures._asdict())

@@ -39,7 +39,7 @@ class DiskCache(NullCache):  # type: ignore[misc]
         return CompileResultCacheImpl(self._function)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        """numba would first load all that it can compile, for the sake of its allocator. That is slow, and unused."""
         with suppress(Exception):
             content = self._path(signature, context.codegen()).read_bytes()
             seal, payload = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]

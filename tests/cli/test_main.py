@@ -10,6 +10,18 @@ from cdmix.cli.main import cli
 from tests.places import CDMIX, ROOT
 
 
+def imported_by(*words):
+    command = [sys.executable, "-X", "importtime", "-m", "cdmix", *words]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.rpartition("|")[2].strip() for line in printed.splitlines()}
+
+
+def test_a_search_that_has_been_compiled_does_not_load_the_compiler(command):
+    words = "learn", ROOT / "tests/inputs/tables/chain_exact.csv", "--method", "hc"
+    assert command(*words).exit_code == 0
+    assert imported_by(*words) & {"numba", "numba.np.arraymath", "scipy.linalg"} == {"numba"}
+
+
 @pytest.mark.parametrize(
     ("words", "used"),
     [
@@ -20,9 +32,7 @@ from tests.places import CDMIX, ROOT
     ],
 )
 def test_light_commands_import_no_heavy_library_that_they_do_not_use(words, used):
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "cdmix", *words], capture_output=True, text=True)
-    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
-    assert done.returncode == 0
+    imported = {module.partition(".")[0] for module in imported_by(*words)}
     assert "click" in imported
     assert imported & {"pgmpy", "numba", "pandas", "scipy", "matplotlib"} == used
 

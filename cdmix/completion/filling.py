@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.selection import ArcCosts, Selection
-from cdmix.runtime.arrays import Floats
+from cdmix.runtime.arrays import Floats, mean_and_sd
 from cdmix.runtime.errors import InputError
 
 _MOST_CELLS = 2 * 10**8
@@ -53,8 +53,8 @@ class Filling:
 
     def _standardised(self, first: Dataset, name: str) -> Floats:
         working = self._scale.column(first, name)
-        largest = float(np.abs(working).max()) or 1.0  # So that no square overflows.
-        centre, unit = (working / largest).mean() * largest, (working / largest).std() * largest or 1.0
+        centre, spread = mean_and_sd(working)
+        unit = spread or 1.0
         depth = self._scale.transforms[name].forward(first.column(name)) - working if self._scale.depth else 0
         values = (working - centre) / unit
         self._units[first.index[name]] = centre + depth, unit, values.min() - _FURTHEST, values.max() + _FURTHEST

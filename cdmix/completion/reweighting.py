@@ -13,7 +13,7 @@ from numpy.random import Generator
 from cdmix.data.dataset import MOST_CASES, Dataset
 from cdmix.data.selection import ArcCosts, Selection
 from cdmix.graphs.traversal import parent_matrix
-from cdmix.runtime.arrays import Floats, Mask
+from cdmix.runtime.arrays import Floats, Mask, mean_and_sd
 from cdmix.runtime.drawing import systematic_counts
 
 _RAKINGS = 50
@@ -58,9 +58,8 @@ def _leverage(data: Dataset, name: str, total: Floats) -> Floats:
     if name in data.states:
         shares = np.bincount(column, total) / total.sum()
         return np.asarray(np.divide(1 - shares, shares, out=np.zeros(len(shares)), where=shares > 0)[column])
-    values = column / (float(np.abs(column).max()) or 1.0)
-    squares = (values - np.average(values, weights=total)) ** 2
-    return np.asarray(squares / (np.average(squares, weights=total) or 1.0))
+    mean, sd = mean_and_sd(column, total)
+    return np.asarray(((column - mean) / (sd or 1.0)) ** 2)
 
 
 def whole_counts(data: Dataset, expected: Floats, rng: Generator) -> Dataset:

@@ -11,7 +11,7 @@ from cdmix.counting.working_scale import WorkingScale
 from cdmix.data.dataset import Dataset
 from cdmix.data.regime import Regime
 from cdmix.feedback.soundness import keep_sound
-from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.runtime.arrays import Floats, Ints, Mask, mean_and_sd
 from cdmix.runtime.errors import InputError
 
 
@@ -49,12 +49,10 @@ class Rows:
         within, means = values[:, : data.rows], values[:, data.rows :]
         for i, name in enumerate(data.variables):
             column = (scale.column(data, name) if name in data.values else numbers(data, name))[order]
-            centre[i] = np.average(column, weights=weights)
+            centre[i], sd = mean_and_sd(column, weights)
             if not data.varies[i]:
                 continue
-            column = column - centre[i]
-            largest = np.abs(column).max()
-            spread[i] = largest * np.sqrt(np.average((column / largest) ** 2, weights=weights))
+            column, spread[i] = column - centre[i], sd
             means[i] = np.bincount(regime, weights * column / spread[i], count) / np.maximum(sizes, 1)
             within[i] = roots * (column / spread[i] - means[i, regime])
         batch = data.regime_batches

@@ -29,3 +29,10 @@ def doubled_ranks(values: NDArray[Any]) -> Ints:
     """Twice each value's place in order. Equal values share the middle of their places."""
     ordered = np.sort(values)
     return ordered.searchsorted(values) + ordered.searchsorted(values, "right")
+
+
+def mean_and_sd(values: Floats, weights: NDArray[Any] | None = None) -> tuple[float, float]:
+    """Of values in any unit, even where their squares would overflow or vanish."""
+    unit = float(np.abs(values).max()) or 1.0
+    mean = float(np.average(values / unit, weights=weights))
+    return mean * unit, float(np.sqrt(np.average((values / unit - mean) ** 2, weights=weights))) * unit

@@ -3,6 +3,7 @@
 When that stops paying, it starts again from a random order. It ends after a fixed amount of work, so results repeat.
 """
 
+from collections.abc import Callable
 from graphlib import TopologicalSorter
 
 import numpy as np
@@ -25,6 +26,10 @@ def iterated_search(score: LocalScore, space: Space, settings: Settings, best: S
     """A graph at least as good as `best`, for about `budget` of the scorer's units of work."""
     scorer, size, rng = score.scorer(), len(best.parents), np.random.default_rng(settings.seed)
     cache, start = None, best.parents
+
+    def report() -> None:
+        settings.progress(int(100 * scorer.work[0] / budget), 100)
+
     while scorer.work[0] < budget:
         if cache is None or cache.full[0]:
             cache, start = FamilyCache.of(space, min(MOST_FAMILIES, budget // (40 * size)) + 8 * size), best.parents
@@ -33,15 +38,21 @@ def iterated_search(score: LocalScore, space: Space, settings: Settings, best: S
             continue
         random = rng.integers(2**62, size=1, dtype=np.uint64)
         state = Ordering.of(space, scorer, cache, random, random_order(start, rng), family)
-        kept, counters = np.stack([state.order, family]), np.zeros(2, np.int64)
-        while scorer.work[0] < budget and not cache.full[0] and counters[1] < _PATIENCE * size:
-            settings.progress(int(100 * scorer.work[0] / budget), 100)
-            iterate(state, kept, counters, _PATIENCE * size, min(budget, scorer.work[0] + WORK_IN_A_CALL))
-        if (log_score := float(cache.scores[kept[1]].sum())) > best.log_score:
-            best = ScoredDag([cache.parents_of(family) for family in kept[1]], log_score)
+        if (found := one_round(state, _PATIENCE * size, budget, report)).log_score > best.log_score:
+            best = found
         start = settings.constraints.required_parents()
     settings.progress(100, 100)
     return best
+
+
+def one_round(state: Ordering, patience: int, budget: int, report: Callable[[], None]) -> ScoredDag:
+    """The best graph before `patience` perturbations in a row gain nothing, or the budget or the cache runs out."""
+    cache, work = state.cache, state.scorer.work
+    kept, counters = np.stack([state.order, state.family]), np.zeros(2, np.int64)
+    while work[0] < budget and not cache.full[0] and counters[1] < patience:
+        report()
+        _iterate(state, kept, counters, patience, min(budget, work[0] + WORK_IN_A_CALL))
+    return ScoredDag([cache.parents_of(family) for family in kept[1]], float(cache.scores[kept[1]].sum()))
 
 
 def random_order(dag: Parents, rng: np.random.Generator) -> Ints:
@@ -51,7 +62,7 @@ def random_order(dag: Parents, rng: np.random.Generator) -> Ints:
 
 
 @compiled
-def iterate(state: Ordering, kept: Ints, counters: Ints, patience: int, limit: int) -> None:
+def _iterate(state: Ordering, kept: Ints, counters: Ints, patience: int, limit: int) -> None:
     """Carry on up to a total of work. `kept` holds the best order and its families.
 
     `counters` holds the variables fitted to the starting order, and the perturbations since the last gain.

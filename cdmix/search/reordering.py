@@ -5,18 +5,18 @@ It runs until it stops gaining. For a dear score, it looks only at each child's 
 
 import heapq
 from dataclasses import replace
+from functools import partial
 from graphlib import TopologicalSorter
 
 import numpy as np
 
 from cdmix.graphs.settings import Settings
 from cdmix.runtime.arrays import Ints, Mask
-from cdmix.runtime.jit import WORK_IN_A_CALL
 from cdmix.runtime.progress import halving_stage
 from cdmix.runtime.threads import in_threads
 from cdmix.scores.local_score import LocalScore, score_toggles
 from cdmix.search.family_cache import FamilyCache, families_of
-from cdmix.search.iterated import MOST_FAMILIES, iterate, random_order
+from cdmix.search.iterated import MOST_FAMILIES, one_round, random_order
 from cdmix.search.orders import Ordering
 from cdmix.search.space import Parents, ScoredDag, Space
 
@@ -43,7 +43,7 @@ def reordering_search(
     perturb the order. To `polish` is to make short moves alone.
     """
     scorer, size, rng = score.scorer(), len(start), np.random.default_rng(settings.seed)
-    budget = settings.effort * (5e9 + 5e4 * size**2)  # Several times what a sparse graph needs.
+    budget = int(settings.effort * (5e9 + 5e4 * size**2))  # Several times what a sparse graph needs.
     perturbations = 1 if polish else max(1, int(settings.effort * max(_FEWEST_PERTURBATIONS, size / 5)))
     order = random_order(start, rng) if preferred is None else _nearest_order(start, preferred)
     best, cache, patience, rounds = ScoredDag(start, sum(score.families(start))), None, 1, 0
@@ -54,14 +54,11 @@ def reordering_search(
         family = families_of(cache, space, scorer, best.parents)
         random = rng.integers(2**62, size=1, dtype=np.uint64)
         state = Ordering.of(space, scorer, cache, random, order, family)._replace(setbacks=setbacks)
-        kept, counters = np.stack([order, family]), np.zeros(2, np.int64)
-        while scorer.work[0] < budget and not cache.full[0] and counters[1] < patience:
-            settings.progress(rounds, rounds + 3)
-            iterate(state, kept, counters, patience, scorer.work[0] + WORK_IN_A_CALL)
+        found = one_round(state, patience, budget, partial(settings.progress, rounds, rounds + 3))
         before, rounds = best.log_score, rounds + 1
-        if (log_score := float(cache.scores[kept[1]].sum())) >= before:
-            best = ScoredDag([cache.parents_of(family) for family in kept[1]], log_score)
-        if log_score <= before and not cache.full[0]:
+        if found.log_score >= before:
+            best = found
+        if found.log_score <= before and not cache.full[0]:
             if patience == perturbations:
                 break
             patience = perturbations

@@ -6,6 +6,7 @@ No sample of whole DAGs covers a large posterior, so none can measure its entrop
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
 from itertools import combinations
 from typing import Any
 
@@ -169,6 +170,5 @@ def _doubt(
 
 
 def _causes_first(parents: dict[int, set[int]]) -> Iterator[Family]:
-    while parents:
-        for child in [child for child, own in parents.items() if own.isdisjoint(parents)]:
-            yield child, tuple(sorted(parents.pop(child)))
+    order = TopologicalSorter(parents).static_order()
+    return ((child, tuple(sorted(parents[child]))) for child in order if child in parents)

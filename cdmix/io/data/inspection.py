@@ -13,7 +13,7 @@ from cdmix.data.gaps import gap_patterns, gap_predictors, never_together, never_
 from cdmix.data.regime import Regime
 from cdmix.io.data.reader import Source, examine
 from cdmix.io.data.summary import targets_of
-from cdmix.runtime.arrays import Floats, Ints
+from cdmix.runtime.arrays import Floats, Ints, mean_and_sd
 from cdmix.runtime.names import counted, listed, spelled
 from cdmix.runtime.results import Listing, Part, Result
 
@@ -174,13 +174,11 @@ def _distribution(data: Dataset, name: str, rows: Any) -> Distribution | Summary
 def _summary(values: Floats, weights: Ints | None) -> Summary:
     if not (cases := len(values) if weights is None else int(weights.sum())):
         return {"cases": 0}
-    unit = float(np.abs(values).max()) or 1.0  # So that no square overflows.
-    mean = float(np.average(values / unit, weights=weights))
-    sd = float(np.average((values / unit - mean) ** 2, weights=weights)) ** 0.5
+    mean, sd = mean_and_sd(values, weights)
     return {
         "cases": cases,
-        "mean": mean * unit,
-        "sd": sd * unit,
+        "mean": mean,
+        "sd": sd,
         "min": float(values.min()),
         "max": float(values.max()),
     }

@@ -37,11 +37,11 @@ PATIENCE = 10  # Seconds for bnlearn.
 
 
 def skeleton(data, heuristic):
-    """MMHC's first step. Like bnlearn's functions, it orients nothing."""
+    """MMHC's first step. Like bnlearn's functions, it orients nothing, and claims no pair that it could not test."""
     settings, names = Settings(cdmix.Knowledge().constraints(data)), data.variables
     found = LocalSkeleton(prepared_test(data, settings), settings, heuristic)
     found.explore_all()
-    return [(names[x], names[y]) for x in range(len(names)) for y in found.adjacent(x) + found.untested[x]]
+    return [(names[x], names[y]) for x in range(len(names)) for y in found.adjacent(x)]
 
 
 def mmhc(data):

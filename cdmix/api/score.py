@@ -1,16 +1,19 @@
 """The score of a graph that the user gives."""
 
-import logging
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
+
+import numpy as np
 
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.alignment import over_data
 from cdmix.graphs.equivalence import manipulations
+from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Knowledge
-from cdmix.graphs.members import one_member
+from cdmix.graphs.members import Members, one_member
 from cdmix.graphs.settings import Settings, chosen_model
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs import GraphSource, read_graph, source_name
@@ -20,8 +23,6 @@ from cdmix.runtime.results import Listing, Part, Result
 from cdmix.scores.design import designed
 from cdmix.scores.dirichlet import family_score
 from cdmix.scores.structure_prior import StructurePrior
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Score(Result):
     def _parts(self) -> Iterator[Part]:
         rows = [(name, f"{value:.6f}", ", ".join(self.parents[name])) for name, value in self.by_variable.items()]
         yield Listing(("variable", "log score", "parents"), rows, (0, 2))
+        if self.model == "paper":
+            yield "This is the paper's score, BDeu. For the one that `learn` maximises, give `model='default'`."
         yield f"Log score {self.log_score:.6f}"
 
 
@@ -52,7 +55,7 @@ def score(
 
     Args:
         data: A path, several paths, a DataFrame, an AnnData or a `Dataset`.
-        graph: A DAG, or a class to be scored by one of its DAGs, in any form that `read_graph` takes. A variable that
+        graph: A DAG, or a class to be scored by its best DAG, in any form that `read_graph` takes. A variable that
             it does not mention has no parents.
         model: "paper" gives the BDeu score, and "default" the score that `learn` maximises. Without it, complete
             discrete cases get the paper's.
@@ -77,31 +80,63 @@ def score(
     given = read_graph(graph)
     with within(source_name(graph)):
         given = over_data(given, data)
-        parents = one_member(given).parents()
-    set_in = manipulations(data.variables, data.targets)
-    if settled := [edge for edge in given.edges if edge.type == "--" and set_in[edge.source] != set_in[edge.target]]:
-        log.info("These data can orient %s, so the class's DAGs differ in score. This is one of them.", settled[0])
-    if model == "paper":  # NumPy is quicker for one graph than loading compiled code.
-        arc = StructurePrior.named(structure_prior, len(data.variables)).log_weights[0, 0].item()
-        terms = [family_score(data, name, own, ess or 1) + arc * len(own) for name, own in parents.items()]
+        dag = one_member(given)
+    if model == "paper":
+        dag, terms = _paper_terms(data, given, dag, structure_prior, ess or 1)
     else:
         settings = Settings(Knowledge().constraints(data), model, structure_prior, ess or 1)
-        terms = _default_terms(data, [[data.index[name] for name in own] for own in parents.values()], settings)
+        dag, terms = _default_terms(data, given, settings)
+    parents = dag.parents()
     return Score(math.fsum(terms), dict(zip(parents, terms, strict=True)), parents, model)
 
 
-def _default_terms(data: Dataset, dag: list[list[int]], settings: Settings) -> list[float]:
-    from cdmix.completion.samples import population_table
+def _paper_terms(data: Dataset, given: Graph, dag: Graph, prior: str, ess: float) -> tuple[Graph, list[float]]:
+    """NumPy is quicker for one graph than loading compiled code."""
+    names, set_in = data.variables, manipulations(data.variables, data.targets)
+    arc = StructurePrior.named(prior, len(names)).log_weights[0, 0].item()
+
+    @cache
+    def term(child: int, parents: tuple[int, ...]) -> float:
+        return family_score(data, names[child], [names[parent] for parent in parents], ess) + arc * len(parents)
+
+    # BDeu ties the DAGs of a class, unless a manipulation tells them apart.
+    if any(edge.type == "--" and set_in[edge.source] != set_in[edge.target] for edge in given.edges):
+        dag = Members(given).best(term)
+    return dag, [term(child, tuple(own)) for child, own in enumerate(_indexed(dag, data))]
+
+
+def _default_terms(data: Dataset, given: Graph, settings: Settings) -> tuple[Graph, list[float]]:
+    """Curves, shifts and soft manipulations all make the DAGs of a class differ in score."""
+    from cdmix.completion.samples import complete_samples, population_table
+    from cdmix.scores.local_score import MOST_PARENTS, LocalScore, score_toggles
     from cdmix.search.models import local_score
 
-    def families(sample: Dataset) -> list[float]:
+    def score_of(sample: Dataset) -> LocalScore:
         constraints = designed(settings.constraints, sample, settings.model)
-        return local_score(sample, replace(settings, constraints=constraints)).families(dag)
+        return local_score(sample, replace(settings, constraints=constraints))
 
+    def best(score: LocalScore) -> Graph:
+        scorer, none = score.scorer(), (np.empty(0, np.int64), np.empty(0))
+
+        @cache
+        def term(child: int, parents: tuple[int, ...]) -> float:
+            fits = len(parents) <= MOST_PARENTS
+            return float(score_toggles(scorer, child, np.array(parents, np.int64), *none)) if fits else -math.inf
+
+        return choices.best(term)
+
+    choices = Members(given)
     if data.selection:
         data = population_table(data, settings)
-    if data.gaps:
-        from cdmix.completion.augmentation import measured_scores
+    if not data.gaps:
+        dag = best(score := score_of(data))
+        return dag, score.families(_indexed(dag, data))
+    from cdmix.completion.augmentation import measured_scores
 
-        return measured_scores(data, dag, settings, families)
-    return families(data)
+    dag = best(score_of(next(complete_samples(data, settings, "scores", 1)))) if choices.count > 1 else choices[0]
+    parents = _indexed(dag, data)
+    return dag, measured_scores(data, parents, settings, lambda sample: score_of(sample).families(parents))
+
+
+def _indexed(dag: Graph, data: Dataset) -> list[list[int]]:
+    return [[data.index[name] for name in own] for own in dag.parents().values()]

@@ -3,7 +3,7 @@
 import heapq
 import math
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -59,10 +59,12 @@ def one_member(graph: Graph, *, add_colliders: bool = False) -> Graph:
 def members(graph: Graph, limit: int = 1000, seed: int = 0) -> list[Graph]:
     """Every DAG of the class, or `limit` independent uniform draws if it has more than that."""
     numbered = Members(graph)
-    if numbered.count <= limit:
-        return list(numbered)
+    return [numbered[number] for number in _numbers(numbered.count, limit, seed)]
+
+
+def _numbers(count: int, limit: int, seed: int) -> Iterable[int]:
     rng = random.Random(seed)  # Unlike NumPy's, its integers have no upper limit.
-    return [numbered[rng.randrange(numbered.count)] for _ in range(limit)]
+    return range(count) if count <= limit else [rng.randrange(count) for _ in range(limit)]
 
 
 class _Piece(NamedTuple):
@@ -92,7 +94,7 @@ class Members:
     """
 
     def __init__(self, graph: Graph) -> None:
-        one_member(graph)  # Refuses a class that has none.
+        self._first = one_member(graph)  # Refuses a class that has none.
         self._graph = graph
         self._rootings: dict[_Piece, list[_Rooting]] = {}
         self._work = 0
@@ -108,6 +110,26 @@ class Members:
         if not 0 <= number < self.count:
             raise IndexError(number)
         return _dag(self._graph, self._arcs(self._whole, number))
+
+    def best(self, term: Callable[[int, tuple[int, ...]], float], limit: int = 1000) -> Graph:
+        """The DAG with the highest sum of `term(child, parents)`, trying up to `limit` orientations of each piece."""
+        index = {name: i for i, name in enumerate(self._graph.variables)}
+        dag = {index[name]: {*map(index.__getitem__, own)} for name, own in self._first.parents().items()}
+
+        def total(parents: dict[int, set[int]]) -> float:
+            return math.fsum(term(child, tuple(sorted(own))) for child, own in parents.items())
+
+        for nodes, piece in self._whole.pieces:
+            alone = _Rooting([], [(nodes, piece)], self._ways(piece))
+            outer = {node: dag[node].difference(nodes) for node in nodes}
+            fixed, highest = [(nodes[a], nodes[b]) for a, b in piece.arcs], total({node: dag[node] for node in nodes})
+            for number in _numbers(alone.ways, limit, 0):
+                parents = {node: own.copy() for node, own in outer.items()}
+                for a, b in (*fixed, *self._arcs(alone, number)):
+                    parents[b].add(a)
+                if (found := total(parents)) > highest + 1e-6:  # Rounding must not break a tie.
+                    dag, highest = dag | parents, found
+        return _dag(self._graph, ((parent, child) for child, own in dag.items() for parent in own))
 
     def _arcs(self, rooting: _Rooting, number: int) -> Iterator[Arc]:
         yield from rooting.arcs

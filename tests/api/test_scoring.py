@@ -2,13 +2,15 @@ import json
 import math
 from fractions import Fraction
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from cdmix import InputError
+from cdmix import InputError, learn, simulate
 from cdmix.api.score import score
 from cdmix.data.dataset import Dataset
 from cdmix.graphs.equivalence import equivalence_class
-from cdmix.graphs.members import members
+from cdmix.graphs.members import members, one_member
 from cdmix.io.data import read
 from cdmix.io.graphs import read_graph
 from tests.places import ROOT
@@ -54,6 +56,27 @@ def test_a_class_scores_as_each_of_its_members(alarm):
     data = alarm.sample(300)
     whole = equivalence_class(read_graph(alarm))
     assert [score(data, dag).log_score for dag in members(whole)] == pytest.approx([score(data, whole).log_score] * 16)
+
+
+def test_a_class_whose_members_differ_scores_as_its_best(alarm):
+    whole = equivalence_class(read_graph(alarm))
+    ends = {name for edge in whole.edges if edge.type == "--" for name in edge[:2]}
+    data = simulate(alarm, observe=100, manipulate=dict.fromkeys(sorted(ends), 30))
+    each = [score(data, dag).log_score for dag in members(whole)]
+    assert score(data, whole).log_score == pytest.approx(max(each))
+    assert max(each) > score(data, one_member(whole)).log_score + 1
+
+
+@pytest.mark.parametrize("names", ["abc", "cba"])
+def test_a_learned_class_with_a_curve_scores_as_it_did_in_learn(names):
+    first, second, third = np.random.default_rng(0).normal(size=(3, 1000))
+    second += 2 * np.cos(2 * first)
+    data = read(pd.DataFrame(dict(zip(names, (first, second, third + second), strict=True))))
+    graph = learn(data)
+    assert [edge.type for edge in graph.edges] == ["--", "--"]
+    found = score(data, graph)
+    assert found.log_score == pytest.approx(graph.log_score)
+    assert found.parents[names[1]] == [names[0]]
 
 
 def test_an_intent_has_no_causes():

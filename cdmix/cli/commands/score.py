@@ -25,7 +25,7 @@ def score(data: "Dataset", graph: str, as_json: bool, **settings: Any) -> None:
     """Score a graph: the natural log of the data's probability under it.
 
     Higher is better. A case is left out of a variable's term only where it manipulated that variable. A class is
-    scored by one of its DAGs.
+    scored by its best DAG.
 
     \b
     Example:

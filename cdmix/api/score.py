@@ -93,7 +93,7 @@ def score(
 def _paper_terms(data: Dataset, given: Graph, dag: Graph, prior: str, ess: float) -> tuple[Graph, list[float]]:
     """NumPy is quicker for one graph than loading compiled code."""
     names, set_in = data.variables, manipulations(data.variables, data.targets)
-    arc = StructurePrior.named(prior, len(names)).log_weights[0, 0].item()
+    arc: float = StructurePrior.named(prior, len(names)).log_weights[0, 0].item()
 
     @cache
     def term(child: int, parents: tuple[int, ...]) -> float:

@@ -1,11 +1,14 @@
 """Read counts as they would be at the usual depth, for answers that are given in counts and not in their logs."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cdmix.counting.depth import MOST_GAUGES, Depth
+from cdmix.counting.depth import FEWEST_COUNTS, MOST_GAUGES, Depth
+from cdmix.counting.subsample import Subsample, unit_rows
 from cdmix.data.dataset import Dataset
 from cdmix.regression.fitting import LIGHT, POISSON, ridge_fit
 from cdmix.regression.least_squares import least_squares
@@ -13,6 +16,7 @@ from cdmix.runtime.arrays import Floats
 
 AT_EQUAL_DEPTH = "Read counts are scaled to the usual depth of a row."
 _FEWEST_ROWS = 20  # For a regime's own medians.
+_MOST_COMPARED, _CASES_CONSULTED = 40, 40_000
 
 
 def at_equal_depth(data: Dataset, *about: str) -> Dataset:
@@ -35,9 +39,9 @@ def is_read_count(scaled: Dataset, name: str) -> bool:
     return name in scaled.memo.get("read_counts", ())
 
 
-def counting_variance(scaled: Dataset, name: str) -> Floats:
-    """An unbiased estimate of the Poisson variance in each row of a scaled read count."""
-    return np.asarray(scaled.column(name) / scaled.memo["size_factors"])
+def size_factors(scaled: Dataset) -> Floats:
+    """What each row's read counts were divided by."""
+    return np.asarray(scaled.memo["size_factors"])
 
 
 def _depth(data: Dataset) -> Depth | None:
@@ -54,11 +58,28 @@ def _size_factors(data: Dataset, depth: Depth) -> Floats:
     sizes: Floats = np.exp((depth.shares * _log_linear_slopes(total, depth.trend)) @ depth.trend)
     if data.depths is not None:
         return sizes
+    sizes **= _unlinking_power(data, counts[:_MOST_COMPARED], sizes, depth.shares[0])
     # The depth is measured from these genes, so a knockdown of one would seem to raise the rest. Medians ignore it.
     rows = np.bincount(data.regime)
     means = np.array([np.bincount(data.regime, own / sizes) / rows / (own / sizes).mean() for own in counts])
     medians = np.median(means, axis=0)
     return np.asarray(sizes * np.where((rows >= _FEWEST_ROWS) & (medians > 0), medians, 1)[data.regime])
+
+
+def _unlinking_power(data: Dataset, counts: Sequence[NDArray[Any]], sizes: Floats, share: float) -> float:
+    """The power of the sizes that leaves the median pair of genes with no direct link.
+
+    The depth's `share` does that for logs. Counts are swayed more by the shallow rows, whose depth errs most.
+    """
+    if len(counts) < FEWEST_COUNTS or share <= 0:
+        return 1
+    sample, powers = Subsample.of(data, _CASES_CONSULTED), np.linspace(1, (1 + 1 / share) / 2, 4)
+    reads, links = np.array([own[sample.rows] for own in counts]), []
+    for power in powers:
+        scaled = unit_rows(sample.centred(reads / sizes[sample.rows] ** power))
+        precision = np.linalg.inv(scaled @ scaled.T + np.eye(len(reads)) * len(reads) / len(sample.rows))
+        links.append(np.median(precision[np.triu_indices(len(reads), 1)]))
+    return float(np.interp(0, links, powers))
 
 
 def _log_linear_slopes(total: Floats, trend: Floats) -> Floats:

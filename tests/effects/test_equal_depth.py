@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import poisson
 
 import cdmix
 from cdmix.counting.equal_depth import at_equal_depth
+from cdmix.effects.mixed.levels import LevelScale, log_count_noise
 
 
 def reads(seed, genes=20, rows=2000, knocked=0):
@@ -78,3 +80,50 @@ def test_counting_noise_does_not_flatten_an_effect(knocked, basis):
     found = [cdmix.effect(screen(seed, knocked=knocked), "g0", "g1", adjust=[]) for seed in range(4)]
     assert {one.basis for one in found} == {basis}
     assert np.mean([one.estimate for one in found]) == pytest.approx(2, rel=0.1)
+
+
+def cells(seed, power, shared=0.0, rows=4000, genes=20):
+    """The level of g0 is about 3, and g1's mean is 5 (level / 3) ** power. Both follow g2 by the power `shared`."""
+    rng = np.random.default_rng(seed)
+    logs = rng.normal(0, 0.5, (rows, genes))
+    logs[:, 0] += shared * logs[:, 2]
+    logs[:, 1] += shared * logs[:, 2] + power * logs[:, 0] - (1 + shared**2) / 8
+    levels = np.exp(logs) * np.r_[3, 5, 4, rng.uniform(5, 30, genes - 3)]
+    return cdmix.read(pd.DataFrame(rng.poisson(levels * rng.lognormal(0, 0.5, (rows, 1)))).add_prefix("g"))
+
+
+@pytest.mark.parametrize(("power", "shared"), [(0.6, 0), (0.6, 0.7), (0, 0.7)])
+def test_a_contrast_is_between_levels_and_is_adjusted_for_levels(power, shared):
+    truth = 5 * ((6 / 3) ** power - (2 / 3) ** power)
+    found = [cdmix.effect(cells(seed, power, shared), "g0", "g1", contrast=(2, 6), adjust=["g2"]) for seed in range(6)]
+    assert np.mean([one.estimate for one in found]) == pytest.approx(truth, abs=0.5)
+    assert sum(one.interval[0] < truth < one.interval[1] for one in found) >= 5
+
+
+@pytest.mark.parametrize("also", [{}, {"g9": 10}])
+def test_a_prediction_follows_the_level_that_is_set(also):
+    data = cells(0, 0.6, rows=10_000)
+    graph = cdmix.Graph.of("dag", data.variables, [("g0", "g1")])
+    found = [cdmix.predict(data, "g1", do={"g0": level, **also}, graph=graph).mean for level in (2, 6)]
+    assert found == pytest.approx([5 * (2 / 3) ** 0.6, 5 * 2**0.6], rel=0.07)
+
+
+def test_a_count_that_is_seen_predicts_what_such_cells_show():
+    data = cells(0, 0.6, rows=10_000)
+    scaled = at_equal_depth(data, "g0").values
+    found = cdmix.predict(data, "g1", given={"g0": 1}, graph=[("g0", "g1")]).mean
+    assert found == pytest.approx(scaled["g1"][abs(scaled["g0"] - 1) < 0.3].mean(), rel=0.07)
+
+
+@pytest.mark.parametrize("level", [0.3, 2, 20])
+def test_the_mean_and_variance_of_a_log_count(level):
+    counts = np.arange(100.0)
+    chances, logs = poisson.pmf(counts, level), np.log1p(counts)
+    assert LevelScale.of(np.ones(1)).forward(level) == pytest.approx(chances @ logs, rel=1e-3)
+    assert chances @ log_count_noise(counts) == pytest.approx(chances @ logs**2 - (chances @ logs) ** 2, rel=0.01)
+
+
+def test_the_error_of_the_depth_does_not_link_the_genes():
+    scaled = at_equal_depth(cells(0, 0, rows=30_000, genes=10), "g0")
+    links = np.corrcoef(list(scaled.values.values()))[np.triu_indices(10, 1)]
+    assert abs(links.mean()) < 0.005

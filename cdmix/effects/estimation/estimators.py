@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cdmix.counting.equal_depth import counting_variance, is_read_count
+from cdmix.counting.equal_depth import is_read_count
 from cdmix.effects.estimation.arms import NO_ARMS, Arms
 from cdmix.effects.estimation.contrast import Contrast
+from cdmix.effects.estimation.read_counts import level_arms
 from cdmix.effects.estimation.sample import Sample
 from cdmix.effects.estimation.terms import consulted, covariate_terms, curves, selected
 from cdmix.regression.fitting import LIGHT, fit, shrunk_fit
 from cdmix.runtime.arrays import Floats, Mask
 
 _LEAST_FREE = 1e-3  # The share of a continuous X's variance that the covariates must leave.
-_LEAST_RELIABLE = 0.05  # The share of what they leave that is not noise. Less would only make the interval wider.
 _MOST_UNSUPPORTED = 0.5
 _MOST_FITTED_STRATA = 50
 _CASES_FOR_A_CURVE = 20
@@ -24,10 +24,11 @@ def estimated_arms(sample: Sample, contrast: Contrast, covariates: Sequence[str]
     """X must be as good as randomised within each stratum, given the covariates or, if `randomised`, without them."""
     if not sample.cases:
         return NO_ARMS
+    if is_read_count(sample.data, contrast.x):
+        return level_arms(sample, contrast, covariates)
     x, y, binary = sample.column(contrast.x), sample.outcome(contrast), contrast.outcome is not None
     if contrast.x in sample.data.values or contrast.settings is None:
-        noise = counting_variance(sample.data, contrast.x) if is_read_count(sample.data, contrast.x) else None
-        return _dose_response(sample, x.astype(float), y, covariates, contrast.settings, randomised, binary, noise)
+        return _dose_response(sample, x.astype(float), y, covariates, contrast.settings, randomised, binary)
     return doubly_robust(sample, [x == code for code in contrast.settings], y, covariates, randomised, binary)
 
 
@@ -111,10 +112,8 @@ def _dose_response(
     doses: tuple[float, float] | None,
     randomised: bool,
     binary: bool,
-    noise: Floats | None,
 ) -> Arms:
-    """Without `doses`, the partially linear model, whose arms are X as it is and one unit more. Its slope is corrected
-    for any `noise`, the variance with which X is measured in each row of the data.
+    """Without `doses`, the partially linear model, whose arms are X as it is and one unit more.
 
     With them Y is at least quadratic in X and in the X that the covariates predict, after Hirano and Imbens (2004). A
     bend too slight to be selected would otherwise bias an arm, and add nothing to its interval.
@@ -149,12 +148,5 @@ def _dose_response(
         means[i] = sample.mean(predicted)
         gradient = setting @ (sample.mass * model.link.slope(predicted))
         influence[i] = predicted - means[i] + (gradient @ model.inverse @ design) * residuals
-    if noise is not None and not doses:
-        spread = (x - usual) ** 2 * sample.cases / (sample.cases - len(base))
-        signal = spread - sample.own(noise) / scale**2
-        reliability = max(float(sample.mean(signal) / sample.mean(spread)), _LEAST_RELIABLE)
-        slope, doubt = (means[1] - means[0]) / reliability, (signal - reliability * spread) / sample.mean(spread)
-        means[1] = means[0] + slope
-        influence[1] = influence[0] + (influence[1] - influence[0] - slope * doubt) / reliability
     beyond = any(not x.min() - 1e-9 <= setting[0] <= x.max() + 1e-9 for setting in settings) if doses else False
     return Arms(means, sample.covariance(influence), sample.cases - len(design), float(beyond))

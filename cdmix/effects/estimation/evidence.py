@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cdmix.counting.equal_depth import AT_EQUAL_DEPTH, at_equal_depth, is_read_count
+from cdmix.counting.equal_depth import AT_EQUAL_DEPTH, at_equal_depth
 from cdmix.data.dataset import Dataset
 from cdmix.effects.estimation.adjustment import Structure
 from cdmix.effects.estimation.analysis import NOTABLY_UNSUPPORTED, Analysis
@@ -60,8 +60,6 @@ def _from_observed(analysis: Analysis) -> Effect:
             f"The effect is 0 because of the learned direction, which feedback or a hidden cause can reverse. If you "
             f"know that {x} comes before {y}, name their common causes in `adjust=`."
         )
-    elif is_read_count(analysis.data, x) and analysis.contrast.settings:
-        notes.append(f"Counting noise in {x} makes this too small. The effect of one more unit is corrected for that.")
     return analysis.effect(
         "adjustment",
         f"{summary}. It assumes that {x} and {y} have no hidden common cause.",

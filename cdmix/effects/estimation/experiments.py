@@ -94,7 +94,7 @@ def from_uncontrolled(analysis: Analysis) -> Effect | None:
     )
     sources = [Source("experiment", used, arms.estimate(DIFFERENCE, analysis.contrast.level))]
     spanned: list[Mixture] = []
-    # Counting noise flattens the observed cases' slope, so that it is no check on the experiment.
+    # A knockdown takes a gene far below its observed levels, so that their slope is no check on it.
     can_check = analysis.has_both_arms(controls) and not is_read_count(analysis.data, analysis.contrast.x)
     if can_check and (cohort := analysis.cohort(controls)).mixture:
         sources.append(analysis.source("observed", controls, cohort.mixture))

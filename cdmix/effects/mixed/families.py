@@ -1,6 +1,7 @@
 """One variable given its parents, of any kinds, with the doubt about its parameters.
 
 Values are codes, or numbers on the working scale. Each family is fitted to the cases in which it works as usual.
+A read count's value stands for its gene's level, without the noise of counting.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,9 +16,11 @@ from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.intents import with_intents_targeted
 from cdmix.data.shifts import Shift
+from cdmix.effects.estimation.noisy_terms import noisy_fit
 from cdmix.effects.estimation.sample import Sample
 from cdmix.effects.estimation.softness import soft_rows
 from cdmix.effects.estimation.terms import further_terms, main_terms
+from cdmix.effects.mixed.levels import log_count_noise
 from cdmix.networks.inference.families import AdditiveFamilies
 from cdmix.networks.inference.models import Conditional, Models
 from cdmix.regression.fitting import LIGHT, LOGISTIC, fit
@@ -48,13 +51,19 @@ class Spread(NamedTuple):
 
     mean: Floats
     noise: Floats
+    counting: float  # The variance that counting adds to what is seen.
 
     def quantile(self, shares: Floats) -> NDArray[Any]:
         return np.asarray(self.mean + self.noise[(shares * len(self.noise)).astype(int)])
 
     def log_density(self, value: float) -> Floats:
-        scale = max(float(self.noise.std()), 1e-9 * abs(value), 1e-100)
+        scale = max(float(self.noise.var() + self.counting) ** 0.5, 1e-9 * abs(value), 1e-100)
         return np.asarray(-(((value - self.mean) / scale) ** 2) / 2 - np.log(scale))
+
+    def behind(self, seen: float) -> Spread:
+        """The distribution of the level, once its count is seen."""
+        doubt = self.counting / (self.counting + float(self.noise.var()))
+        return Spread(seen + doubt * (self.mean - seen), self.noise * doubt**0.5, 0)
 
 
 class Family(Protocol):
@@ -81,8 +90,10 @@ class Families:
         soft = np.any([np.zeros_like(usual), *(self._soft(one) for one in parents if one in data.values)], axis=0)
         choices = (usual & ~soft & ~shifted, usual & ~soft, usual, ~np.zeros_like(usual))
         samples = (self._everyone.where(self._everyone.own(kept)) for kept in choices)
+        sample = next((one for one in samples if one.cases > 2 + len(parents)), self._everyone)
+        counts = working_scale(data).counts.intersection(names)
         return _Regression(
-            next((one for one in samples if one.cases > 2 + len(parents)), self._everyone), child, parents
+            sample, child, parents, {one: log_count_noise(sample.own(data.values[one])) for one in counts}
         )
 
 
@@ -111,24 +122,37 @@ class _Table:
 class _Regression:
     """Linear for a continuous child, and logistic for each state of a discrete one, with any curves that it needs."""
 
-    def __init__(self, sample: Sample, child: str, parents: Sequence[str]) -> None:
+    def __init__(self, sample: Sample, child: str, parents: Sequence[str], counting: Mapping[str, Floats]) -> None:
+        """`counting` has the variance that counting adds to each read count, by row."""
         mains, self._mains = main_terms(sample, parents)
         y, states = sample.column(child), sample.data.states.get(child)
         self._states = len(states or ())
         targets = [y == code for code in range(self._states == 2, self._states)] if states else [y]
+        places = enumerate(self._mains, 1)
+        noise = {(i, i): counting[str(main.name)] / main.scale**2 for i, main in places if main.name in counting}
+        # Counting noise would look like curves.
+        exact = mains * np.array([[(i, i) not in noise] for i in range(len(mains))]) if noise else mains
         self._fits = []
         for target in (one.astype(float) for one in targets):
-            terms = further_terms(sample, mains, None, target)
+            terms = further_terms(sample, exact, None, target)
             design = np.vstack([mains, *(term(mains) for term in terms)])
             model = fit(design, target, sample.mass, 0.1 if states else LIGHT, logistic=bool(states))
             residuals = model.left_out_residuals(design, target, sample.mass / sample.count)
-            sandwich = sample.covariance(model.inverse @ design * residuals * sample.mass.sum())
-            sizes, directions = np.linalg.eigh(model.inverse if states and target.any() else sandwich)
-            self._fits.append((terms, model.coefficients, directions * np.sqrt(sizes.clip(0))))
+            if noise:
+                centre, influence = noisy_fit(sample, design, noise, target, bool(states))
+            else:
+                centre, influence = model.coefficients, model.inverse @ design * residuals * sample.mass.sum()
+            is_exact_logistic = states and target.any() and not noise
+            sizes, directions = np.linalg.eigh(model.inverse if is_exact_logistic else sample.covariance(influence))
+            self._fits.append((terms, centre, directions * np.sqrt(sizes.clip(0))))
         if not states:
             residuals -= sample.mean(residuals)
-            self._noise = _quantile_means(residuals, sample.mass)
             variance, fourth = float(sample.mean(residuals**2)), float(sample.mean(residuals**4))
+            self._counting = float(sample.mean(counting[child])) if child in counting else 0.0
+            # The residuals also hold the child's counting noise, and what its parents' noise hid of their effects.
+            hidden = sum(centre[i] * model.coefficients[i] * sample.mean(each) for (i, _), each in noise.items())
+            kept = max(1 - (self._counting + hidden) / variance, 0) if variance else 1
+            self._noise = _quantile_means(residuals, sample.mass) * kept**0.5
             self._scale_error = float(np.sqrt(max(fourth / variance**2 - 1, 0) / sample.cases)) / 2 if variance else 0.0
 
     def drawn(self, values: Values, particles: int, rng: np.random.Generator) -> Chances | Spread:
@@ -141,7 +165,7 @@ class _Regression:
             ]
         )
         if not self._states:
-            return Spread(linear[0], self._noise * np.exp(self._scale_error * rng.standard_normal()))
+            return Spread(linear[0], self._noise * np.exp(self._scale_error * rng.standard_normal()), self._counting)
         chances = LOGISTIC.mean(np.vstack([-linear, linear]) if self._states == 2 else linear).clip(1e-300)
         return Chances(chances / chances.sum(axis=0))
 

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cdmix.counting.equal_depth import at_equal_depth, size_factors
 from cdmix.counting.working_scale import working_scale
 from cdmix.data.dataset import Dataset
 from cdmix.data.shifts import Shift
-from cdmix.effects.mixed.families import Chances, Families
+from cdmix.effects.mixed.families import Chances, Families, Spread
+from cdmix.effects.mixed.levels import LevelScale
 from cdmix.effects.prediction import MEAN, Belief
 from cdmix.effects.question import Question, tails
 from cdmix.graphs.graph import causal_order
@@ -29,6 +31,10 @@ def simulated_average(
     """The belief, and its Monte Carlo standard error."""
     rng, families = np.random.default_rng(seed), Families(data, ess, shifts)
     setting, seen = _working(data, question.do | question.idle_intents(data)), _working(data, question.given)
+    counts = working_scale(data).counts
+    levels = LevelScale.of(size_factors(at_equal_depth(data, *counts))) if counts else None
+    if levels:
+        setting |= {name: float(levels.forward(float(question.do[name]))) for name in counts.intersection(question.do)}
     places = np.linspace(0, len(graphs), _DAGS, endpoint=False).astype(int)
     dags = {place: _bearing(data, graphs, place, question, setting) for place in set(places.tolist())}
     transform, draws = working_scale(data).transforms.get(question.target), []
@@ -41,6 +47,8 @@ def simulated_average(
             law = families.of(child, parents).drawn(values, _PARTICLES, rng)
             if child in seen:
                 log_weights += law.log_density(seen[child])
+                if isinstance(law, Spread) and law.counting:
+                    values[child] = law.behind(seen[child]).quantile(rng.permutation(shares))
             else:
                 values[child] = law.quantile(rng.permutation(shares))
             if child == question.target:
@@ -49,6 +57,8 @@ def simulated_average(
         is_last = not any(question.target in parents for parents in dags[place].values())
         if isinstance(own, Chances):
             found = own.table if is_last else found == np.arange(len(own.table))[:, None]
+        elif levels and question.target in counts:
+            found = levels.back(found)
         elif transform and transform.side:
             found = transform.back(found)
         elif is_last:

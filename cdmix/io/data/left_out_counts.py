@@ -23,10 +23,10 @@ def with_depths(data: Dataset, others: Mapping[str, NDArray[Any]]) -> Dataset:
     if not (apart := _depth(data, others)):
         return data
     # The error of a depth measured without the genes in use joins them, and one measured with them sets them against
-    # each other as much. So within each regime they get half their weight.
+    # each other. The two cancel if within each regime they get about half their weight, or more if they are many.
     used = {name: data.recorded(name) for name in data.continuous if name not in data.gaps}
     together = _depth(data, others | {name: values for name, values in used.items() if is_count(values)}) or apart
-    step = (together.level - apart.level) / 2
+    step = (together.level - apart.level) / (1 + min(len(apart.names) / len(together.names), 1) ** 0.5)
     step -= (np.bincount(data.regime, step) / np.bincount(data.regime))[data.regime]
     return data.changed(depths=apart.level + step)
 

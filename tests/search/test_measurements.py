@@ -261,3 +261,14 @@ def test_the_posterior_names_ess_only_where_it_has_an_effect():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)), columns=list("abc"))
     assert " ess " not in cdmix.posterior(frame).summary()
     assert " ess 1." in cdmix.posterior(frame > 0).summary()
+
+
+def test_knockouts_of_one_case_each_do_no_worse_than_the_observed_cases_alone():
+    regime, wrong = np.r_[np.zeros(200, int), 1:9], np.zeros(2)
+    for rng in map(np.random.default_rng, SEEDS):
+        slopes, names, truth = random_network(8, rng, degree=3)
+        changes = {name: lambda x, i=i: np.where(regime == i, -12, x) for i, name in enumerate(names, 1)}
+        columns = sample_linear(slopes, names, len(regime), rng, changes=changes)
+        data = measured(columns, regimes=[(), *((name,) for name in names)], regime=regime)
+        wrong += [len(adjacent(cdmix.learn(cases)) ^ adjacent(truth)) for cases in (data, data.take(regime == 0))]
+    assert wrong[0] <= wrong[1]

@@ -101,17 +101,22 @@ def choose_states(fit: Regression, moments: Moments, parts: Parts, size: int) ->
         if not fit.own_mean[regime]:
             squares[parts.part_of[regime]] += moments.cases[regime] * fit.residual[regime] ** 2
     for _ in range(2 * count + 1):
-        pooled, cases = 0.0, 0.0
+        pooled, cases, freedom = 0.0, 0.0, 0.0
         for part in range(count):
             if state[part] == COMMON:
-                pooled, cases = pooled + squares[part], cases + parts.cases[part]
+                pooled, cases, freedom = (
+                    pooled + squares[part],
+                    cases + parts.cases[part],
+                    freedom + parts.freedom[part],
+                )
         if cases == 0:
             return False
         best, chosen, now = 1e-6, -1, _fitted(pooled, cases)
         for part in range(count):
             sign = 1 if state[part] == COMMON else -1
             others = cases - sign * parts.cases[part]
-            if state[part] != LEFT_OUT and parts.price[part, OWN_VARIANCE] < NEVER and others > 0:
+            can_move = sign < 0 or freedom - parts.freedom[part] >= size  # Or the rest could be fitted exactly.
+            if state[part] != LEFT_OUT and parts.price[part, OWN_VARIANCE] < NEVER and can_move:
                 gain = _fitted(pooled - sign * squares[part], others) - now + sign * _best_alone(fit, parts, part)[0]
                 if gain > best:
                     best, chosen = gain + 1e-6, part

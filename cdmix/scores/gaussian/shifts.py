@@ -103,13 +103,15 @@ class Parts(NamedTuple):
     mean_price: Floats  # By regime: of an intercept of its own.
     regime: Ints  # By part: its only regime, or -1.
     cases: Floats
+    freedom: Floats  # Its cases less its regimes. Intercepts can take up the rest, so only these vouch for a variance.
     first_state: Ints
     price: Floats  # By [part, state]. That of OWN_SLOPES is for each slope, on top of that of OWN_VARIANCE.
 
     @classmethod
     def of(cls, moments: Moments, design: ShiftPrior) -> Self:
         most, regimes = len(moments.products) + (design.target & ~design.alone).sum(axis=1).max(), len(moments.cases)
-        by_part = np.zeros(most, np.int64), np.zeros(most), np.zeros(most, np.int64), np.zeros((most, LEFT_OUT + 1))
+        regime, first_state = np.zeros((2, most), np.int64)
+        by_part = regime, *np.zeros((2, most)), first_state, np.zeros((most, LEFT_OUT + 1))
         return cls(np.zeros(1, np.int64), np.zeros(regimes, np.int64), np.zeros(regimes), *by_part)
 
 
@@ -118,7 +120,7 @@ def divide(parts: Parts, moments: Moments, design: ShiftPrior, child: int) -> No
     """Work out the child's parts."""
     count, unsteadiness = len(moments.products), design.unsteadiness[child]
     for part in range(len(parts.cases)):
-        parts.cases[part], parts.regime[part], parts.first_state[part] = 0, -1, COMMON
+        parts.cases[part], parts.freedom[part], parts.regime[part], parts.first_state[part] = 0, 0, -1, COMMON
     for regime in range(len(moments.cases)):
         part, is_target = moments.group[regime], design.target[child, regime]
         if is_target and not design.alone[regime]:
@@ -127,6 +129,7 @@ def divide(parts: Parts, moments: Moments, design: ShiftPrior, child: int) -> No
             parts.regime[part] = regime
         parts.part_of[regime] = part
         parts.cases[part] += moments.cases[regime]
+        parts.freedom[part] += moments.cases[regime] - 1
         parts.mean_price[regime] = 0 if is_target else design.surprise[regime] + math.log(moments.cases[regime]) / 2
         parts.mean_price[regime] *= design.overstatement[child, regime]
     parts.used[0] = count
@@ -141,7 +144,7 @@ def divide(parts: Parts, moments: Moments, design: ShiftPrior, child: int) -> No
                 price[CUT] = -IDLE
         elif parts.cases[part] == 0:
             parts.first_state[part] = LEFT_OUT
-        elif unsteadiness < NEVER and parts.cases[part] >= FEWEST_FOR_A_VARIANCE:
+        elif unsteadiness < NEVER and parts.freedom[part] + 1 >= FEWEST_FOR_A_VARIANCE:
             price[OWN_VARIANCE] = unsteadiness * (design.surprise[max(regime, 0)] + parameter)
             if regime >= 0:
                 # Were only targets free to change their slopes, any such change would draw arcs towards them.

@@ -11,6 +11,7 @@ from cdmix.runtime.arrays import Floats, Ints
 # The log odds against an experiment's having done nothing, where its target looks as it usually does. It may instead
 # have been randomised to look so.
 IDLE = math.log(49)
+SETTLED = math.log(9)  # The log odds at which an experiment settles a direction.
 _EQUAL, _DOUBLED, _ANY_SHARES, _PARTIAL, _WEAKENED = map(math.log, (0.47, 0.1, 0.2, 0.2, 0.03))  # The priors.
 
 

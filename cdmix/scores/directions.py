@@ -1,14 +1,12 @@
 """Whether experiments have shown which way an arc points."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from cdmix.counting.arms import SETTLED
 from cdmix.data.dataset import Dataset
 from cdmix.scores.local_score import MOST_PARENTS, Scorer, score_toggles
-
-_SETTLED = math.log(9)  # The log odds for a direction.
 
 type Arcs = list[tuple[int, int]]
 
@@ -36,6 +34,6 @@ def close_calls(scorer: Scorer, dag: Sequence[Sequence[int]], arcs: Arcs) -> Arc
 
     def is_settled(a: int, b: int) -> bool:
         others = {*dag[a], *dag[b]} - {a}
-        return len(others) >= MOST_PARENTS or abs(gain(a, b, others) - gain(b, a, others)) > _SETTLED
+        return len(others) >= MOST_PARENTS or abs(gain(a, b, others) - gain(b, a, others)) > SETTLED
 
     return [arc for arc in arcs if not is_settled(*arc)]

@@ -170,6 +170,16 @@ def test_a_knockdown_is_no_trial(efficiency):
     assert cdmix.effect(frame, "G", "H").estimate == pytest.approx(0.8, abs=0.06)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_weak_cause_of_a_partly_knocked_down_gene_is_not_claimed_as_its_effect(seed):
+    rng, hit = np.random.default_rng(seed), np.arange(1600) >= 1000
+    cause = coins(rng, 0.5, 1600)
+    gene = coins(rng, 0.15 + 0.3 * cause, 1600) * (1 - hit * coins(rng, 0.4, 1600))
+    frame = pd.DataFrame({"TF": cause, "G": gene, "manipulated": np.where(hit, "G", "")})
+    assert covers(cdmix.effect(frame, "G", "TF"), 0)
+    assert not covers(cdmix.effect(frame, "G", "TF", adjust=[]), 0)  # The user's word that G comes first is taken.
+
+
 @pytest.mark.parametrize(("treated", "sicker", "is_used"), [(2 / 3, 0.075, True), (0.6, 0.068, False)])
 def test_unequal_arms_whose_effect_hides_in_a_sicker_population_are_still_heard(treated, sicker, is_used):
     """The trial's risk equals the cohort's although more are treated, as if Y were a cause of a knocked-down T."""

@@ -59,6 +59,12 @@ class Structure:
             return self._of_graphs, not self.graphs_are_given
         return [Adjustment(1.0, self.earlier, bool(self._before[y]))], False
 
+    @property
+    def y_may_cause_x(self) -> bool:
+        """As far as the user has said."""
+        is_open = self.named is None and not self.graphs_are_given
+        return is_open and bool(_reached(self._allowed.T, self.data.index[self.x])[self.data.index[self.y]])
+
     def probably_precedes(self, name: str) -> bool:
         """Whether neither X nor Y causes the variable, in most graphs."""
         causes = self.graphs().ancestors[:, self.data.index[name]]

@@ -13,7 +13,7 @@ from cdmix.effects.estimation.experiments import from_compliers, from_trial, fro
 from cdmix.effects.estimation.observed import adjusted_for, answer_of, to_span
 from cdmix.effects.estimation.result import Effect, Source
 from cdmix.effects.estimation.sample import Sample
-from cdmix.effects.estimation.soft_cases import with_soft
+from cdmix.effects.estimation.soft_cases import allowing_for_reverse, with_soft
 from cdmix.effects.estimation.sources import sort_cases
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.names import listed
@@ -26,7 +26,9 @@ def estimate_effect(data: Dataset, contrast: Contrast, structure: Structure, wei
     """
     recorded, data = data, at_equal_depth(data, contrast.x, contrast.y)
     analysis = Analysis(data, contrast, structure, sort_cases(Sample.of(data, weights), contrast, structure.earlier))
-    found = from_trial(analysis) or from_compliers(analysis) or from_uncontrolled(analysis) or _from_observed(analysis)
+    if trial := from_trial(analysis):
+        trial = allowing_for_reverse(analysis, trial)
+    found = trial or from_compliers(analysis) or from_uncontrolled(analysis) or _from_observed(analysis)
     notes = (*found.notes, *[AT_EQUAL_DEPTH] * (data is not recorded))
     return with_soft(analysis, replace(found, compliance=analysis.compliance, notes=notes))
 

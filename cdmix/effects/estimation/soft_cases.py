@@ -9,6 +9,7 @@ from cdmix.effects.estimation.arms import Estimate
 from cdmix.effects.estimation.estimators import doubly_robust, estimated_arms
 from cdmix.effects.estimation.result import Effect, Source
 from cdmix.effects.estimation.sample import Sample
+from cdmix.effects.estimation.softness import could_be_a_cause
 
 _CLEAR = 3.5  # Standard errors.
 
@@ -47,6 +48,30 @@ def with_soft(analysis: Analysis, effect: Effect) -> Effect:
     effect = replace(effect, soft=tuple(rows), notes=(note, *effect.notes))
     clear = [row for row in rows if row.effect.value**2 > _CLEAR**2 * row.effect.variance]
     return _led_by(analysis, effect, max(clear, key=lambda row: abs(row.effect.value))) if clear else effect
+
+
+def allowing_for_reverse(analysis: Analysis, effect: Effect) -> Effect:
+    """Reach to no effect, if what passed for a trial could as well be a partial knockdown, and Y a cause of X."""
+    trial, (x, y) = analysis.cases.randomised, analysis.contrast[:2]
+    if not effect.difference or effect.difference.interval[0] <= 0 <= effect.difference.interval[1]:
+        return effect
+    sites = (trial.where(trial.stratum == place) for place in np.unique(trial.stratum))
+    in_doubt = all(could_be_a_cause(site, analysis.cases.beside(site), x, y) for site in sites)
+    if not (in_doubt and analysis.structure.y_may_cause_x):
+        return effect
+    none, usual = Estimate(0, (0, 0), 0), float(trial.mean(trial.outcome(analysis.contrast)))
+    note = (
+        f"The manipulation could also be a partial knockdown, and {y} a cause of {x}, so the interval reaches 0. "
+        f"If {x} was randomised or comes first, say so with `adjust=` or with tiers in `knowledge=`."
+    )
+    return replace(
+        effect,
+        difference=effect.difference.spanning([none]),
+        arms={name: arm.spanning([none._replace(interval=(usual, usual))]) for name, arm in effect.arms.items()},
+        ratio=effect.ratio and effect.ratio.spanning([none._replace(interval=(1, 1))]),
+        identified=False,
+        notes=(note, *effect.notes),
+    )
 
 
 def _led_by(analysis: Analysis, effect: Effect, moved: Source) -> Effect:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import logsumexp, ndtri
 
-from cdmix.counting.arms import Arms, is_balanced
+from cdmix.counting.arms import SETTLED, Arms, is_balanced
 from cdmix.data.dataset import Dataset
 from cdmix.data.regime import Regime
 from cdmix.effects.estimation.sample import Sample
@@ -15,6 +15,7 @@ from cdmix.runtime.arrays import Floats, Mask
 _ALPHA = 1e-4  # To set a sound trial aside is the worse mistake.
 _UNPLANNED = -6  # The log probability below which arms were not meant to be equal, or two to one.
 _CHANCE = 3.0  # Standard errors.
+_ODDS = 3  # For a soft manipulation, above which an interval allows for one.
 _FEWEST_CASES = 20
 _CASES_FOR_A_DOSE = 10
 _FEW_DOSES = 4
@@ -52,10 +53,11 @@ def _softness(
     if regime.cases < _FEWEST_CASES or column.min() == column.max() or _is_designed(regime, target):
         return "set"
     is_measured = target in data.values or target in data.cuts
-    x, x_controls = max(_numbers(regime, controls, target), key=lambda both: _moved(regime, controls, *both))
+    x, x_controls = _most_moved(regime, controls, target)
     has_controls = controls.cases >= _FEWEST_CASES and np.ptp(x_controls) > 0
     others = [name for name in data.variables if name != target and name not in data.intents]
     clear, unexplained, was_cut = -ndtri(_ALPHA / 2 / len(others)), False, False
+    unmoved = []  # For each linked variable, the log Bayes factor that it stayed where it was, as a cause would.
     for name in others:
         for own, theirs in _numbers(regime, controls, name):
             slope, link = _slope(regime, x, own)
@@ -63,8 +65,7 @@ def _softness(
                 return "soft"
             if not has_controls:
                 continue
-            miss = _moved(regime, controls, own - slope * x, theirs - slope * x_controls)
-            miss /= np.hypot(1, _slope_error(regime, controls, x, x_controls))
+            miss = _miss(regime, controls, x, x_controls, own - slope * x, theirs - slope * x_controls)
             moved = _moved(regime, controls, own, theirs)
             if link < _CHANCE and name in earlier:
                 # Randomising cuts X from a cause whose link among the controls would have shown in this many cases.
@@ -74,13 +75,32 @@ def _softness(
             if is_no_effect and (is_measured or _escaped_alike(regime, controls, x, x_controls, own, theirs)):
                 return "soft"
             # A trial may allot its arms by a known covariate, which is then adjusted for.
-            unexplained |= bool(miss > clear if is_measured else is_no_effect and name not in earlier)
+            unexplained |= bool(is_measured and miss > clear)
+            if link > _CHANCE and name not in earlier:
+                unmoved.append((miss**2 - moved**2) / 2)
+    unexplained |= bool(unmoved) and logsumexp(unmoved) > np.log(_ODDS * len(unmoved))
     if was_cut or not unexplained or _moved(regime, controls, x, x_controls) <= clear:
         return "set"
     if is_measured:
         return "doubtful"
     arms = Arms.of(_arm_sizes(regime, target))
     return "set" if max(arms.equal, arms.doubled) > _UNPLANNED else "doubtful"
+
+
+def could_be_a_cause(regime: Sample, controls: Sample, target: str, other: str) -> bool:
+    """Whether the other's link with the target could be that of its cause, in a manipulation that only disturbed it."""
+    if controls.cases < _FEWEST_CASES or _is_designed(regime, target):
+        return False
+    x, x_controls = _most_moved(regime, controls, target)
+    if target in regime.data.values:
+        if _moved(regime, controls, x, x_controls) < _CHANCE:  # Doses are often drawn to look as usual.
+            return False
+    elif (arms := Arms.of(_arm_sizes(regime, target))).doubled > arms.soft:
+        return False
+    own, theirs = max(_numbers(regime, controls, other), key=lambda both: _slope(regime, x, both[0])[1])
+    slope, _ = _slope(regime, x, own)
+    miss = _miss(regime, controls, x, x_controls, own - slope * x, theirs - slope * x_controls)
+    return bool((_moved(regime, controls, own, theirs) ** 2 - miss**2) / 2 < SETTLED)
 
 
 def _is_designed(regime: Sample, target: str) -> bool:
@@ -118,6 +138,10 @@ def _numbers(regime: Sample, controls: Sample, name: str) -> Iterator[tuple[Floa
         yield (own == state).astype(float), (theirs == state).astype(float)
 
 
+def _most_moved(regime: Sample, controls: Sample, name: str) -> tuple[Floats, Floats]:
+    return max(_numbers(regime, controls, name), key=lambda both: _moved(regime, controls, *both))
+
+
 def _error(sample: Sample, influence: Floats) -> float:
     return float(np.sqrt(sample.covariance((influence - sample.mean(influence))[None])[0, 0]))
 
@@ -138,6 +162,7 @@ def _moved(regime: Sample, controls: Sample, own: Floats, theirs: Floats) -> flo
     return abs(float(regime.mean(own) - controls.mean(theirs))) / (error or np.inf)
 
 
-def _slope_error(regime: Sample, controls: Sample, x: Floats, x_controls: Floats) -> float:
-    """The error that a slope adds when it is carried to the controls' X, as a multiple of the mean's own."""
-    return float((regime.mean(x) - controls.mean(x_controls)) / np.sqrt(regime.mean((x - regime.mean(x)) ** 2)))
+def _miss(regime: Sample, controls: Sample, x: Floats, x_controls: Floats, own: Floats, theirs: Floats) -> float:
+    """As `_moved`, for what a slope on X leaves. Carrying that slope to the controls' X adds to the error."""
+    reach = (regime.mean(x) - controls.mean(x_controls)) / np.sqrt(regime.mean((x - regime.mean(x)) ** 2))
+    return float(_moved(regime, controls, own, theirs) / np.hypot(1, reach))

@@ -110,8 +110,8 @@ class Parts(NamedTuple):
     @classmethod
     def of(cls, moments: Moments, design: ShiftPrior) -> Self:
         most, regimes = len(moments.products) + (design.target & ~design.alone).sum(axis=1).max(), len(moments.cases)
-        regime, first_state = np.zeros((2, most), np.int64)
-        by_part = regime, *np.zeros((2, most)), first_state, np.zeros((most, LEFT_OUT + 1))
+        (regime, first_state), (cases, freedom) = np.zeros((2, most), np.int64), np.zeros((2, most))
+        by_part = regime, cases, freedom, first_state, np.zeros((most, LEFT_OUT + 1))
         return cls(np.zeros(1, np.int64), np.zeros(regimes, np.int64), np.zeros(regimes), *by_part)
 
 

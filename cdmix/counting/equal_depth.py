@@ -31,6 +31,7 @@ def _scaled(depth: Depth, data: Dataset) -> Dataset:
     codes = {name: (data.column(name) / sizes).astype(np.float32) for name in depth.names}
     scaled = data.changed(codes=codes, depths=None)
     scaled.memo["read_counts"], scaled.memo["size_factors"] = depth.names, sizes
+    scaled.memo["gauges"] = max(len(depth.names), FEWEST_COUNTS) if data.depths is None else np.inf
     return scaled
 
 
@@ -42,6 +43,11 @@ def is_read_count(scaled: Dataset, name: str) -> bool:
 def size_factors(scaled: Dataset) -> Floats:
     """What each row's read counts were divided by."""
     return np.asarray(scaled.memo["size_factors"])
+
+
+def depth_leverage(scaled: Dataset) -> float:
+    """About the share of a chance link between two genes that goes into the depth, and so is not seen in residuals."""
+    return float(2 / scaled.memo["gauges"])
 
 
 def _depth(data: Dataset) -> Depth | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cdmix.counting.equal_depth import is_read_count, size_factors
+from cdmix.counting.equal_depth import depth_leverage, is_read_count, size_factors
 from cdmix.effects.estimation.arms import NO_ARMS, Arms
 from cdmix.effects.estimation.contrast import Contrast
 from cdmix.effects.estimation.noisy_terms import noisy_fit
@@ -74,6 +74,7 @@ def level_arms(sample: Sample, contrast: Contrast, covariates: Sequence[str]) ->
         return NO_ARMS
     model, usual = noisy_fit(sample, np.array(design), noise, y), float(sample.mean(x))
     slopes, doubts = (part[-len(own.terms) :] for part in model)
+    doubts = doubts / (1 - depth_leverage(sample.data))
     steps = np.array([own.at(dose) for dose in doses or (usual, usual + 1)])
     covariance = sample.covariance(y - sample.mean(y) - slopes @ own.terms + steps @ doubts)
     covariance += np.outer(steps[:, 0], steps[:, 0]) * own.misfit(sample, slopes)
@@ -82,11 +83,22 @@ def level_arms(sample: Sample, contrast: Contrast, covariates: Sequence[str]) ->
 
 
 def _covariate_levels(sample: Sample, genes: Sequence[str], others: Floats, x: Floats, y: Floats) -> list[_Level]:
-    """A curve is mostly noise, and so costs much precision. A gene has one only if that helps to predict X or Y."""
+    """To correct a term costs precision, and magnifies any error in the depth. So a gene is taken as it was counted
+    unless it helps to predict X or Y, and is straight unless its curve does too.
+    """
     if not genes:
         return []
-    curved, rows = [_Level(sample, name, True) for name in genes], consulted(sample)
-    lines, bends = np.array([level.terms[:, rows] for level in curved]).swapaxes(0, 1)
-    base, mass = np.vstack([others[:, rows], lines]), sample.where(rows).mass
-    chosen = {*selected(base, bends, x[rows], mass), *selected(np.vstack([base, x[rows]]), bends, y[rows], mass)}
-    return [curved[i] if i in chosen else _Level(sample, name, False) for i, name in enumerate(genes)]
+    levels, rows = [_Level(sample, name, False) for name in genes], consulted(sample)
+    lines, mass = np.array([level.terms[0, rows] for level in levels]), sample.where(rows).mass
+
+    def helpful(base: Floats, terms: Floats) -> list[int]:
+        with_x = np.vstack([base, x[rows]])
+        return sorted({*selected(base, terms, x[rows], mass), *selected(with_x, terms, y[rows], mass)})
+
+    linked = helpful(others[:, rows], lines)
+    for place in set(range(len(genes))).difference(linked):
+        levels[place].noise = {}
+    if curved := [_Level(sample, genes[place], True) for place in linked]:
+        for i in helpful(np.vstack([others[:, rows], lines[linked]]), np.array([one.terms[1, rows] for one in curved])):
+            levels[linked[i]] = curved[i]
+    return levels

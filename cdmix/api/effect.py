@@ -18,7 +18,8 @@ from cdmix.effects.estimation.evidence import estimate_effect
 from cdmix.graphs.alignment import over_data
 from cdmix.graphs.sample import GraphSample
 from cdmix.graphs.settings import Settings
-from cdmix.io.data import Source, read
+from cdmix.io.data import Source
+from cdmix.io.data.reader import read_part
 from cdmix.io.destination import check_destination, write_file
 from cdmix.io.graphs import GraphSource, read_graph, source_name
 from cdmix.io.graphs.knowledge import KnowledgeSource, read_knowledge
@@ -93,7 +94,7 @@ def effect(
         typed = filter(str.strip, adjust.split(",")) if isinstance(adjust, str) else adjust
         adjust = list(map(str, typed))
         options["uses"] = [x, y, *adjust]
-    data = read(data, **options)
+    data, whole = read_part(data, **options)
     asked = Contrast.of(data, x, y, contrast, outcome, level)
     require_together(data, asked.x, asked.y)
     named = None if adjust is None else _covariates(data, asked, adjust)
@@ -119,7 +120,7 @@ def effect(
         answers = []
         for sample, weights in weighted_samples(data, known, seed, count, about):
             structure = Structure(sample, asked.x, asked.y, known, graphs, named, graphs_are_given=graph is not None)
-            answers.append(estimate_effect(sample, asked, structure, weights))
+            answers.append(estimate_effect(sample, asked, structure, weights, whole if sample is data else None))
         return pooled_effect(data, answers)
 
     found = estimated(data, FOR_AN_ESTIMATE)

@@ -11,6 +11,7 @@ from cdmix.effects.pair_analysis import PairAnalysis
 from cdmix.graphs.knowledge import Knowledge
 from cdmix.graphs.settings import chosen_model
 from cdmix.io.data import Source, read_for
+from cdmix.io.data.reader import read_part
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.ranges import check_settings
 
@@ -52,7 +53,7 @@ def pair(
     check_settings(ess=ess, seed=seed)
     ess, x, y = ess or 1, str(x), str(y)  # A DataFrame's columns may be numbered.
     options["uses"] = [x, y]
-    data = read_for(model, data, **options)
+    data, whole = (read_for(model, data, **options), None) if model == "paper" else read_part(data, **options)
     x, y = data.find_pair(x, y)
     analysed = partial(
         analyse_pair,
@@ -64,7 +65,7 @@ def pair(
         ess=ess,
     )
     if data.complete:
-        return analysed(data)
+        return analysed(data, whole=whole)
     require_together(data, x, y)
     data = with_associates(data, [x, y])
     settings = filling_settings(data, Knowledge(), seed)

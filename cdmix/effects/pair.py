@@ -12,6 +12,7 @@ from cdmix.data.dataset import Dataset
 from cdmix.data.regime import Regime
 from cdmix.data.shifts import Shift, by_regime
 from cdmix.effects.compliance import Compliance, compliance
+from cdmix.effects.estimation.witnesses import Whole
 from cdmix.effects.pair_analysis import PairAnalysis
 from cdmix.effects.raw_difference import raw_difference
 from cdmix.networks.relations import RELATIONS
@@ -39,7 +40,14 @@ class _Findings(NamedTuple):
 
 
 def analyse_pair(
-    data: Dataset, x: str, y: str, hypotheses: int, paper: bool, structure_prior: str, ess: float
+    data: Dataset,
+    x: str,
+    y: str,
+    hypotheses: int,
+    paper: bool,
+    structure_prior: str,
+    ess: float,
+    whole: Whole | None = None,
 ) -> PairAnalysis:
     import pandas as pd
 
@@ -81,7 +89,7 @@ def analyse_pair(
     def frame(table: Floats) -> pd.DataFrame:
         return pd.DataFrame(table, pd.Index(levels, name=x), pd.Index(data.states.get(y, ["mean"]), name=y))
 
-    raw, raw_reverse = (None, None) if paper else (raw_difference(data, x, y), raw_difference(data, y, x))
+    raw, raw_reverse = (None, None) if paper else (raw_difference(data, x, y, whole), raw_difference(data, y, x, whole))
     is_randomised = not {"none", "idle"}.isdisjoint(causes.values())
     # In a trial, no other kind of case could add anything.
     lacking = [] if is_randomised or "hidden" in causes.values() else _lacking(cases, x, y, bool(raw or raw_reverse))

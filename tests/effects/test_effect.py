@@ -294,6 +294,18 @@ def test_a_cohort_helps_when_sound_and_never_does_much_harm(hidden, most):
     assert both <= most * alone
 
 
+@pytest.mark.parametrize("is_soft", [True, False])
+@pytest.mark.parametrize("given", [pd.DataFrame.copy, lambda frame: cdmix.read(frame, ignore="remark")])
+def test_a_column_that_is_not_asked_about_still_shows_a_soft_manipulation(is_soft, given):
+    cause, x, y = np.random.default_rng(0).normal(size=(3, 2000))
+    treated = np.arange(2000) < 1000
+    x += cause * (is_soft | ~treated) + treated
+    frame = pd.DataFrame({"cause": cause, "X": x, "Y": y + 0.1 * x, "manipulated": np.where(treated, "X", "")})
+    data = given(frame.assign(remark=[f"case {i}" for i in range(2000)], patchy=np.where(y > 0, x, np.nan)))
+    assert (cdmix.pair(data, "X", "Y").raw_difference is None) == is_soft
+    assert (cdmix.effect(data, "X", "Y", adjust=[]).basis == "adjustment") == is_soft
+
+
 def test_pair_shows_a_trials_raw_difference_and_leaves_its_outcome_alone():
     cohort = RECOVERY.assign(n=[30, 70, 30, 70], manipulated="")
     result = cdmix.pair(pd.concat([RECOVERY, cohort]), "T", "Y", counts="n")

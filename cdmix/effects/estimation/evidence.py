@@ -15,17 +15,21 @@ from cdmix.effects.estimation.result import Effect, Source
 from cdmix.effects.estimation.sample import Sample
 from cdmix.effects.estimation.soft_cases import allowing_for_reverse, with_soft
 from cdmix.effects.estimation.sources import sort_cases
+from cdmix.effects.estimation.witnesses import Whole
 from cdmix.runtime.arrays import Floats
 from cdmix.runtime.names import listed
 
 
-def estimate_effect(data: Dataset, contrast: Contrast, structure: Structure, weights: Floats | None = None) -> Effect:
+def estimate_effect(
+    data: Dataset, contrast: Contrast, structure: Structure, weights: Floats | None = None, whole: Whole | None = None
+) -> Effect:
     """From complete cases. Every `Estimate` in the result has a sandwich variance.
 
     `weights` are the rows' sampling weights. Their scale does not matter, and a row of weight 0 is left out.
     """
     recorded, data = data, at_equal_depth(data, contrast.x, contrast.y)
-    analysis = Analysis(data, contrast, structure, sort_cases(Sample.of(data, weights), contrast, structure.earlier))
+    cases = sort_cases(Sample.of(data, weights), contrast, structure.earlier, whole)
+    analysis = Analysis(data, contrast, structure, cases)
     if trial := from_trial(analysis):
         trial = allowing_for_reverse(analysis, trial)
     found = trial or from_compliers(analysis) or from_uncontrolled(analysis) or _from_observed(analysis)

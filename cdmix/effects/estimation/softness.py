@@ -1,6 +1,8 @@
 """Whether a manipulation set X to the values that were recorded, or only disturbed it, as an inhibitor does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -10,6 +12,7 @@ from cdmix.counting.arms import SETTLED, Arms, is_balanced
 from cdmix.data.dataset import Dataset
 from cdmix.data.regime import Regime
 from cdmix.effects.estimation.sample import Sample
+from cdmix.effects.estimation.witnesses import Whole, with_witnesses
 from cdmix.runtime.arrays import Floats, Mask
 
 _ALPHA = 1e-4  # To set a sound trial aside is the worse mistake.
@@ -31,27 +34,35 @@ def soft_rows(data: Dataset, target: str) -> Mask:
 
 
 def soft_strata(
-    manipulated: Sample, observed: Sample, regimes: Sequence[Regime], target: str, earlier: Sequence[str] = ()
+    manipulated: Sample,
+    observed: Sample,
+    regimes: Sequence[Regime],
+    target: str,
+    earlier: Sequence[str] = (),
+    whole: Whole | None = None,
 ) -> tuple[Mask, Mask]:
     """The regimes whose manipulation looks soft, and those of them that could also be a trial on another population."""
     kinds = np.full(len(regimes), "set", dtype=object)
+    witnessed = cache(lambda: with_witnesses(manipulated.data, whole) if whole else manipulated.data)
     for place in np.unique(manipulated.stratum) if observed.cases else ():
         controls = observed.within(np.array([regime.batch == regimes[place].batch for regime in regimes]))
-        kinds[place] = _softness(manipulated.where(manipulated.stratum == place), controls, target, earlier)
+        kinds[place] = _softness(manipulated.where(manipulated.stratum == place), controls, target, earlier, witnessed)
     return kinds != "set", kinds == "doubtful"
 
 
 def _softness(
-    regime: Sample, controls: Sample, target: str, earlier: Sequence[str]
+    regime: Sample, controls: Sample, target: str, earlier: Sequence[str], witnessed: Callable[[], Dataset]
 ) -> Literal["set", "soft", "doubtful"]:
     """A value that was set is unrelated to all that X does not cause. And it accounts for its effects: another
     variable's mean moves from the controls' by its slope on X, times the move in X, whatever hidden causes there are.
 
     Another population breaks the second rule too, so the design counts as well.
     """
-    data, column = regime.data, regime.column(target)
+    column = regime.column(target)
     if regime.cases < _FEWEST_CASES or column.min() == column.max() or _is_designed(regime, target):
         return "set"
+    data = witnessed()
+    regime, controls = replace(regime, data=data), replace(controls, data=data)
     is_measured = target in data.values or target in data.cuts
     x, x_controls = _most_moved(regime, controls, target)
     has_controls = controls.cases >= _FEWEST_CASES and np.ptp(x_controls) > 0

@@ -12,6 +12,7 @@ from cdmix.data.regime import Regime
 from cdmix.effects.estimation.contrast import Contrast
 from cdmix.effects.estimation.sample import Sample
 from cdmix.effects.estimation.softness import soft_strata
+from cdmix.effects.estimation.witnesses import Whole
 from cdmix.runtime.arrays import Mask
 
 
@@ -46,7 +47,7 @@ class Sources(NamedTuple):
         return sorted({name for place in places for name in _others(self.regimes[place], sample, x)})
 
 
-def sort_cases(everyone: Sample, contrast: Contrast, earlier: Sequence[str]) -> Sources:
+def sort_cases(everyone: Sample, contrast: Contrast, earlier: Sequence[str], whole: Whole | None) -> Sources:
     data, x = everyone.data, contrast.x
     # An intent's rows are an experiment on it, and so on its variable if the intent always decided that.
     leaky = imperfect_intent(data, x)
@@ -67,7 +68,7 @@ def sort_cases(everyone: Sample, contrast: Contrast, earlier: Sequence[str]) -> 
     if is_read_count(data, x):  # A knockdown moves a gene's level. It does not choose the count in each cell.
         nobody = were_set.within(np.zeros(len(regimes), dtype=bool))
         return Sources(regimes, nobody, were_set, assigned, observed, nobody, nobody)
-    soft, doubtful = soft_strata(were_set, observed, regimes, x, earlier)
+    soft, doubtful = soft_strata(were_set, observed, regimes, x, earlier, whole)
     if x in data.intents:  # An assignment is what it is recorded to be.
         soft[:] = doubtful[:] = False
     hard = _experiments(were_set.within(~soft), regimes, contrast)

@@ -1,6 +1,6 @@
 """From tables to a Dataset, with a record of what was left out and what stands in the way."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -38,6 +38,7 @@ class Reading:
     left_out: int = 0
     lost_regimes: list[Regime] = field(default_factory=list)  # Those whose every case has a gap.
     cuts: dict[str, list[float]] = field(default_factory=dict)
+    whole: Callable[[], Dataset | None] = lambda: None  # With the readable columns that `uses` left out.
 
 
 def assemble(tables: Sequence[Table], options: Options, earlier_cuts: Mapping[str, Sequence[float]]) -> Reading:

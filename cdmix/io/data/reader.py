@@ -2,8 +2,9 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from cdmix.data.dataset import Dataset
@@ -11,10 +12,11 @@ from cdmix.data.intents import without_stray_intents
 from cdmix.io.data.assembly import Reading, assemble
 from cdmix.io.data.left_out_counts import with_depths
 from cdmix.io.data.names import Names
-from cdmix.io.data.options import GAP_CHOICES, parse_options
+from cdmix.io.data.options import GAP_CHOICES, Options, parse_options
 from cdmix.io.data.roles import in_use
 from cdmix.io.data.sources import load_tables
 from cdmix.io.data.summary import summary
+from cdmix.io.data.table import Table
 from cdmix.runtime.errors import InputError
 from cdmix.runtime.names import listed
 
@@ -93,11 +95,15 @@ def read(
         >>> cdmix.read(frame, manipulated="set")
         <Dataset of 2 variables and 3 cases, 1 experimental>
     """
-    given = {name: value for name, value in locals().items() if value is not None and name != "source"}
-    reading = examine(source, given)
+    return read_part(**locals())[0]
+
+
+def read_part(source: Source, **options: Any) -> tuple[Dataset, Callable[[], Dataset | None]]:
+    """`read`, and a function that also reads what `uses` left out, for an analysis that turns out to need it."""
+    reading = examine(source, {name: value for name, value in options.items() if value is not None})
     if reading.problems or reading.data is None:
         raise InputError(first_problem(reading.problems))
-    return reading.data
+    return reading.data, reading.whole
 
 
 def read_for(model: str | None, source: Source, **options: Any) -> Dataset:
@@ -121,7 +127,10 @@ def examine(source: Source, given: dict[str, Any]) -> Reading:
         if not source.gaps and given.get("gaps") in GAP_CHOICES:
             given = {name: value for name, value in given.items() if name != "gaps"}
         if given.keys() <= {"columns", "ignore", "uses"}:
-            return Reading(_narrowed(source, given) if given else source)
+            whole = partial(_narrowed, source, given | {"uses": None})
+            return Reading(
+                _narrowed(source, given) if given else source, whole=whole if "uses" in given else Reading.whole
+            )
         source, given, cuts = source.to_frame(), _plain_options(source, given), source.cuts
     options = parse_options(**given)
     reading = assemble(tables := load_tables(source, options), options, cuts)
@@ -129,10 +138,19 @@ def examine(source: Source, given: dict[str, Any]) -> Reading:
         wider = assemble(tables, options._replace(uses=None), cuts)  # Any other column may explain the gaps.
         if wider.data and set(reading.data.variables) <= set(wider.data.variables):
             reading = replace(wider, problems={})
+    if options.uses:
+        reading.whole = partial(_whole, tables, options, cuts)
     if not reading.problems and _log.isEnabledFor(logging.INFO):
         for line in summary(reading, len(tables)):
             _log.info(line)
     return reading
+
+
+def _whole(tables: Sequence[Table], options: Options, cuts: Mapping[str, Sequence[float]]) -> Dataset | None:
+    try:
+        return assemble(tables, options._replace(uses=None, gaps="model"), cuts).data
+    except InputError:  # A column that was not asked for must not stop the analysis.
+        return None
 
 
 def first_problem(problems: Mapping[str, str]) -> str:

@@ -13,7 +13,7 @@ from cdmix.graphs.alignment import over_data
 from cdmix.graphs.equivalence import manipulations
 from cdmix.graphs.graph import Graph
 from cdmix.graphs.knowledge import Knowledge
-from cdmix.graphs.members import Members, one_member
+from cdmix.graphs.members import best_member, one_member
 from cdmix.graphs.settings import Settings, chosen_model
 from cdmix.io.data import Source, read_for
 from cdmix.io.graphs import GraphSource, read_graph, source_name
@@ -101,7 +101,7 @@ def _paper_terms(data: Dataset, given: Graph, dag: Graph, prior: str, ess: float
 
     # BDeu ties the DAGs of a class, unless a manipulation tells them apart.
     if any(edge.type == "--" and set_in[edge.source] != set_in[edge.target] for edge in given.edges):
-        dag = Members(given).best(term)
+        dag = best_member(given, term)
     return dag, [term(child, tuple(own)) for child, own in enumerate(_indexed(dag, data))]
 
 
@@ -123,9 +123,8 @@ def _default_terms(data: Dataset, given: Graph, settings: Settings) -> tuple[Gra
             fits = len(parents) <= MOST_PARENTS
             return float(score_toggles(scorer, child, np.array(parents, np.int64), *none)) if fits else -math.inf
 
-        return choices.best(term)
+        return best_member(given, term)
 
-    choices = Members(given)
     if data.selection:
         data = population_table(data, settings)
     if not data.gaps:
@@ -133,7 +132,8 @@ def _default_terms(data: Dataset, given: Graph, settings: Settings) -> tuple[Gra
         return dag, score.families(_indexed(dag, data))
     from cdmix.completion.augmentation import measured_scores
 
-    dag = best(score_of(next(complete_samples(data, settings, "scores", 1)))) if choices.count > 1 else choices[0]
+    is_dag = all(edge.type == "->" for edge in given.edges)
+    dag = one_member(given) if is_dag else best(score_of(next(complete_samples(data, settings, "scores", 1))))
     parents = _indexed(dag, data)
     return dag, measured_scores(data, parents, settings, lambda sample: score_of(sample).families(parents))
 

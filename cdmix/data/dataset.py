@@ -175,7 +175,7 @@ class Dataset:
 
     @cached_property
     def memo(self) -> dict[str, Any]:
-        """Work that a function keeps for its next call on these cases, by its name. Clearing it changes no result."""
+        """Work that a function keeps for later calls on these cases, by its name."""
         return {}
 
     @cached_property

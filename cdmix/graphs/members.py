@@ -62,6 +62,15 @@ def members(graph: Graph, limit: int = 1000, seed: int = 0) -> list[Graph]:
     return [numbered[number] for number in _numbers(numbered.count, limit, seed)]
 
 
+def best_member(graph: Graph, term: Callable[[int, tuple[int, ...]], float]) -> Graph:
+    """As `Members.best`, but any DAG of a class that is too large to count."""
+    try:
+        numbered = Members(graph)
+    except InputError:
+        return one_member(graph)
+    return numbered.best(term)
+
+
 def _numbers(count: int, limit: int, seed: int) -> Iterable[int]:
     rng = random.Random(seed)  # Unlike NumPy's, its integers have no upper limit.
     return range(count) if count <= limit else [rng.randrange(count) for _ in range(limit)]

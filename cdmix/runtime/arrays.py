@@ -20,11 +20,6 @@ def distinct_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
     return first, place
 
 
-def systematic_sample(shares: Floats, count: int, offset: float) -> Ints:
-    """Places in proportion to their shares, in order. `offset` is a random number below 1."""
-    return np.searchsorted(np.cumsum(shares)[:-1], (np.arange(count) + offset) / count)
-
-
 def doubled_ranks(values: NDArray[Any]) -> Ints:
     """Twice each value's place in order. Equal values share the middle of their places."""
     ordered = np.sort(values)

@@ -14,3 +14,8 @@ def places_at(weights: Floats, shares: Floats) -> Ints:
 def systematic_counts(running: Floats, offset: float | Floats) -> Ints:
     """Whole numbers whose running totals, along the last axis, are within 1 of these. `offset` is below 1."""
     return np.diff(np.floor(running + offset), prepend=0).astype(np.int64)
+
+
+def systematic_sample(shares: Floats, count: int, offset: float) -> Ints:
+    """Places in proportion to their shares, in order. `offset` is a random number below 1."""
+    return np.searchsorted(np.cumsum(shares)[:-1], (np.arange(count) + offset) / count)

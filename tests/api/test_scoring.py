@@ -67,6 +67,12 @@ def test_a_class_whose_members_differ_scores_as_its_best(alarm):
     assert max(each) > score(data, one_member(whole)).log_score + 1
 
 
+def test_a_class_too_large_to_count_scores_as_one_of_its_dags(alarm, monkeypatch):
+    monkeypatch.setattr("cdmix.graphs.members.MOST_WORK", 0)
+    whole, data = equivalence_class(read_graph(alarm)), simulate(alarm, observe=100, manipulate={"LVFAILURE": 30})
+    assert score(data, whole).log_score == score(data, one_member(whole)).log_score
+
+
 @pytest.mark.parametrize("names", ["abc", "cba"])
 def test_a_learned_class_with_a_curve_scores_as_it_did_in_learn(names):
     first, second, third = np.random.default_rng(0).normal(size=(3, 1000))

@@ -127,3 +127,15 @@ def test_the_error_of_the_depth_does_not_link_the_genes():
     scaled = at_equal_depth(cells(0, 0, rows=30_000, genes=10), "g0")
     links = np.corrcoef(list(scaled.values.values()))[np.triu_indices(10, 1)]
     assert abs(links.mean()) < 0.005
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_probability_that_rises_steeply_with_a_level_is_not_stated_with_false_certainty(seed):
+    rng = np.random.default_rng(seed)
+    levels = rng.gamma(6, 1 / 6, (4000, 12)) * np.r_[5, rng.uniform(10, 30, 11)]
+    frame = pd.DataFrame(rng.poisson(levels * rng.lognormal(0, 0.5, (4000, 1)))).add_prefix("g")
+    frame["state"] = np.where(rng.logistic(size=4000) < 2 * (levels[:, 0] - 5), "on", "off")
+    found = cdmix.effect(frame, "g0", "state", adjust=[], contrast=(2, 8))
+    first, second = (arm.value for arm in found.arms.values())
+    assert found.estimate == pytest.approx(second - first)
+    assert found.interval[0] < 0.995 < found.interval[1]

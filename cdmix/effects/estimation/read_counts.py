@@ -79,7 +79,11 @@ def level_arms(sample: Sample, contrast: Contrast, covariates: Sequence[str]) ->
     covariance = sample.covariance(y - sample.mean(y) - slopes @ own.terms + steps @ doubts)
     covariance += np.outer(steps[:, 0], steps[:, 0]) * own.misfit(sample, slopes)
     beyond = any(not x.min() <= dose <= x.max() for dose in doses or ())
-    return Arms(sample.mean(y) + steps @ slopes, covariance, sample.cases - len(design), float(beyond))
+    means = fitted = sample.mean(y) + steps @ slopes
+    if contrast.outcome is not None and doses:  # A curve that leaves the range of a probability errs by about as much.
+        means = fitted.clip(0, 1)
+        covariance += np.eye(2) * np.abs(fitted - means).max() ** 2
+    return Arms(means, covariance, sample.cases - len(design), float(beyond))
 
 
 def _covariate_levels(sample: Sample, genes: Sequence[str], others: Floats, x: Floats, y: Floats) -> list[_Level]:

@@ -13,7 +13,8 @@ from cdmix.effects.planning.doubts import Doubt
 from cdmix.effects.planning.evidence import Cases, Simulator
 from cdmix.effects.planning.linear import LinearSimulator
 from cdmix.effects.planning.tables import MOST_CELLS, TableSimulator, largest_table
-from cdmix.runtime.arrays import Floats, Ints, Mask, systematic_sample
+from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.runtime.drawing import systematic_sample
 
 Targets = frozenset[int]
 OBSERVE: Targets = frozenset()

@@ -12,7 +12,8 @@ from cdmix.networks.inference.models import ABSENT, Conditional, Models
 from cdmix.networks.inference.planning import plan
 from cdmix.networks.inference.tables import table_cells
 from cdmix.networks.inference.weighting import Particles, weigh
-from cdmix.runtime.arrays import Floats, Ints, Mask, systematic_sample
+from cdmix.runtime.arrays import Floats, Ints, Mask
+from cdmix.runtime.drawing import systematic_sample
 from cdmix.scores.dirichlet import conditional
 
 MANY_DRAWS = 200  # Enough for their quantiles to serve as an interval.

@@ -1,9 +1,13 @@
+import gc
+
 import pytest
 from click.testing import CliRunner
 
 import cdmix
 from cdmix.cli.main import cli
 from tests.places import ROOT, SHARED
+
+gc.set_threshold(200_000)  # The libraries hold a million lasting objects, which are slow to search for garbage.
 
 
 @pytest.fixture(scope="session")

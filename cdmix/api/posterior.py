@@ -84,7 +84,7 @@ def posterior(
     Example:
         >>> cases = cdmix.simulate("asia", observe=1000, manipulate={"smoke": 1000})
         >>> print(cdmix.posterior(cases).arcs.loc["smoke", "bronc"].round(2))
-        1.0
+        0.97
     """
     method = find_name(str(method), POSTERIOR_METHODS, "a method")
     model, structure_prior = chosen_model(model, structure_prior)

@@ -61,7 +61,7 @@ def greedy_search(
         if climb.scores.sum() > best.log_score:
             best = ScoredDag(dag.lists(), float(climb.scores.sum()))
         settings.progress(restart + 1, settings.restarts + 1)
-        if scorers[0].work[0] >= budget:
+        if scorers[0].work[0] >= budget or not any(best.parents):  # With no arc to change, a restart only repeats.
             break
     return best
 

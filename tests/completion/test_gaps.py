@@ -67,6 +67,7 @@ def summed_scores(data, dags):
     return logsumexp([[sum(score.families(dag)) for dag in dags] for score in scores], axis=0)
 
 
+@pytest.mark.slow
 def test_the_posterior_and_the_score_agree_with_sums_over_every_completion():
     data, dags = small(), dags_on_three()
     logs = summed_scores(data, dags)

@@ -39,7 +39,15 @@ def assert_true_sets(found, dag):
     assert set(found.spouses) == (spouses if found.method.endswith("mb") else set())
 
 
-@pytest.mark.parametrize(("dags", "sizes"), [(1000, (3, 7)), (25, (8, 12))])
+@pytest.mark.parametrize(
+    ("dags", "sizes"),
+    [
+        (200, (3, 7)),
+        (5, (8, 12)),
+        pytest.param(1000, (3, 7), marks=pytest.mark.slow),
+        pytest.param(25, (8, 12), marks=pytest.mark.slow),
+    ],
+)
 def test_random_dags_give_the_true_sets_and_every_direction_that_can_be_known(dags, sizes):
     rng = random.Random(0)
     for _ in range(dags):

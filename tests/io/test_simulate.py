@@ -61,7 +61,10 @@ def test_every_format_holds_the_same_rows(command, tmp_path):
     assert (tmp_path / "a.csv.gz").read_bytes() == (tmp_path / "b.csv.gz").read_bytes()
 
 
-@pytest.mark.parametrize("name", cdmix.standard_networks())
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.slow] * name.startswith("munin")) for name in cdmix.standard_networks()],
+)
 def test_what_is_written_reads_back(name, tmp_path):
     network = cdmix.load_network(name)
     x, y = network.variables[0], network.variables[-1]

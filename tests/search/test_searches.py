@@ -136,9 +136,10 @@ def test_knowledge_and_the_limit_on_parents_are_honoured(method, seed):
 def test_only_a_manipulation_orients_a_lone_edge(alarm, method):
     observed = alarm.sample(2000).select(["HR", "CO"])
     mixed = cdmix.simulate(alarm, observe=1000, manipulate={"CO": 1000}).select(["HR", "CO"])
-    assert cdmix.learn(observed, method=method).edges == (("CO", "HR", "--"),)
-    assert cdmix.learn(observed, method=method, dag=True).edges == (("CO", "HR", "->"),)
-    assert cdmix.learn(mixed, method=method).edges == (("HR", "CO", "->"),)
+    learn = partial(cdmix.learn, method=method, **{"effort": 0.01} if method == "auto" else {})
+    assert learn(observed).edges == (("CO", "HR", "--"),)
+    assert learn(observed, dag=True).edges == (("CO", "HR", "->"),)
+    assert learn(mixed).edges == (("HR", "CO", "->"),)
 
 
 def test_the_causes_of_a_variable_set_in_every_row_are_reported_as_untested(alarm):

@@ -84,7 +84,8 @@ def test_a_cluster_that_differs_is_refused_and_one_that_dies_ends_the_run(cluste
     )
 
 
-def test_an_address_that_does_not_answer_gets_a_clear_error(command, tmp_path):
+def test_an_address_that_does_not_answer_gets_a_clear_error(command, tmp_path, monkeypatch):
+    monkeypatch.setattr("cdmix.study.cluster._SECONDS_TO_ANSWER", 1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         result = command("run", "alarm", "--scheduler", f"tcp://127.0.0.1:{silent.getsockname()[1]}")
     assert result.exit_code == 2

@@ -8,6 +8,7 @@ import pytest
 
 import cdmix
 from cdmix.graphs.sample import GraphSample
+from cdmix.io.networks.discrete import standard_files
 from cdmix.networks.relations import RELATIONS
 from cdmix.study import every_variable
 from cdmix.study.nesting import grid_data
@@ -82,7 +83,10 @@ def test_the_report_names_each_method_and_allows_that_observing_everything_can_o
 
 @pytest.mark.parametrize(
     ("changes", "message"),
-    [({"network": "link"}, "at most 500 variables, and the network has 724"), ({"n": 9_000_000}, "Use fewer cases")],
+    [
+        ({"network": str(standard_files()["link"])}, "at most 500 variables, and the network has 724"),
+        ({"n": 9_000_000}, "Use fewer cases"),
+    ],
 )
 def test_too_much_to_measure_is_refused_before_any_work(tmp_path, changes, message):
     with pytest.raises(cdmix.InputError, match=message):

@@ -90,7 +90,9 @@ def test_a_network_file_is_found_beside_its_config_and_recorded_without_its_path
     assert np.isfinite(run.errors[["serr", "operr", "mperr"]]).all(axis=None)
 
 
-@pytest.mark.parametrize("network", ["andes", "pigs", "munin1"])
+@pytest.mark.parametrize(
+    "network", [pytest.param("andes", marks=pytest.mark.slow), pytest.param("pigs", marks=pytest.mark.slow), "munin1"]
+)
 def test_a_hundred_pairs_run_on_a_large_network(tmp_path, network):
     config = SMALL | {"network": network, "pairs": paper.TABLE_3, "sampler": "multinomial"}
     values = cdmix.run(config, out=tmp_path, jobs=1).errors[["serr", "operr", "mperr"]].to_numpy()

@@ -111,7 +111,7 @@ def test_quantile_bins_hold_equal_shares_and_ties_share_a_bin(read_text):
     assert np.bincount(tied.codes[0]).tolist() == [30, 300]
 
 
-@pytest.mark.parametrize("rows", [12, 70])
+@pytest.mark.parametrize("rows", [12, pytest.param(70, marks=pytest.mark.slow)])
 def test_the_states_of_every_standard_network_read_back(tmp_path, rows):
     rng, files = np.random.default_rng(rows), sorted(Path(find_spec("pgmpy").origin).parent.rglob("*.bif.gz"))
     assert len(files) == 24

@@ -85,7 +85,7 @@ def score(
         dag, terms = _paper_terms(data, given, dag, structure_prior, ess or 1)
     else:
         settings = Settings(Knowledge().constraints(data), model, structure_prior, ess or 1)
-        dag, terms = _default_terms(data, given, settings)
+        dag, terms = _default_terms(data, given, dag, settings)
     parents = dag.parents()
     return Score(math.fsum(terms), dict(zip(parents, terms, strict=True)), parents, model)
 
@@ -105,7 +105,7 @@ def _paper_terms(data: Dataset, given: Graph, dag: Graph, prior: str, ess: float
     return dag, [term(child, tuple(own)) for child, own in enumerate(_indexed(dag, data))]
 
 
-def _default_terms(data: Dataset, given: Graph, settings: Settings) -> tuple[Graph, list[float]]:
+def _default_terms(data: Dataset, given: Graph, dag: Graph, settings: Settings) -> tuple[Graph, list[float]]:
     """Curves, shifts and soft manipulations all make the DAGs of a class differ in score."""
     from cdmix.completion.samples import complete_samples, population_table
     from cdmix.scores.local_score import MOST_PARENTS, LocalScore, score_toggles
@@ -132,8 +132,8 @@ def _default_terms(data: Dataset, given: Graph, settings: Settings) -> tuple[Gra
         return dag, score.families(_indexed(dag, data))
     from cdmix.completion.augmentation import measured_scores
 
-    is_dag = all(edge.type == "->" for edge in given.edges)
-    dag = one_member(given) if is_dag else best(score_of(next(complete_samples(data, settings, "scores", 1))))
+    if any(edge.type == "--" for edge in given.edges):
+        dag = best(score_of(next(complete_samples(data, settings, "scores", 1))))
     parents = _indexed(dag, data)
     return dag, measured_scores(data, parents, settings, lambda sample: score_of(sample).families(parents))
 

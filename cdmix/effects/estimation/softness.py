@@ -76,7 +76,7 @@ def _softness(
                 return "soft"
             if not has_controls:
                 continue
-            miss = _miss(regime, controls, x, x_controls, own - slope * x, theirs - slope * x_controls)
+            miss = _miss(regime, controls, slope, x, x_controls, own, theirs)
             moved = _moved(regime, controls, own, theirs)
             if link < _CHANCE and name in earlier:
                 # Randomising cuts X from a cause whose link among the controls would have shown in this many cases.
@@ -110,7 +110,7 @@ def could_be_a_cause(regime: Sample, controls: Sample, target: str, other: str) 
         return False
     own, theirs = max(_numbers(regime, controls, other), key=lambda both: _slope(regime, x, both[0])[1])
     slope, _ = _slope(regime, x, own)
-    miss = _miss(regime, controls, x, x_controls, own - slope * x, theirs - slope * x_controls)
+    miss = _miss(regime, controls, slope, x, x_controls, own, theirs)
     return bool((_moved(regime, controls, own, theirs) ** 2 - miss**2) / 2 < SETTLED)
 
 
@@ -173,7 +173,9 @@ def _moved(regime: Sample, controls: Sample, own: Floats, theirs: Floats) -> flo
     return abs(float(regime.mean(own) - controls.mean(theirs))) / (error or np.inf)
 
 
-def _miss(regime: Sample, controls: Sample, x: Floats, x_controls: Floats, own: Floats, theirs: Floats) -> float:
+def _miss(
+    regime: Sample, controls: Sample, slope: float, x: Floats, x_controls: Floats, own: Floats, theirs: Floats
+) -> float:
     """As `_moved`, for what a slope on X leaves. Carrying that slope to the controls' X adds to the error."""
     reach = (regime.mean(x) - controls.mean(x_controls)) / np.sqrt(regime.mean((x - regime.mean(x)) ** 2))
-    return float(_moved(regime, controls, own, theirs) / np.hypot(1, reach))
+    return float(_moved(regime, controls, own - slope * x, theirs - slope * x_controls) / np.hypot(1, reach))

@@ -102,7 +102,7 @@ def _paper_terms(data: Dataset, given: Graph, dag: Graph, prior: str, ess: float
     # BDeu ties the DAGs of a class, unless a manipulation tells them apart.
     if any(edge.type == "--" and set_in[edge.source] != set_in[edge.target] for edge in given.edges):
         dag = best_member(given, term)
-    return dag, [term(child, tuple(own)) for child, own in enumerate(_indexed(dag, data))]
+    return dag, [term(child, tuple(own)) for child, own in enumerate(data.numbered(dag.parents()))]
 
 
 def _default_terms(data: Dataset, given: Graph, dag: Graph, settings: Settings) -> tuple[Graph, list[float]]:
@@ -129,14 +129,10 @@ def _default_terms(data: Dataset, given: Graph, dag: Graph, settings: Settings) 
         data = population_table(data, settings)
     if not data.gaps:
         dag = best(score := score_of(data))
-        return dag, score.families(_indexed(dag, data))
+        return dag, score.families(data.numbered(dag.parents()))
     from cdmix.completion.augmentation import measured_scores
 
     if any(edge.type == "--" for edge in given.edges):
         dag = best(score_of(next(complete_samples(data, settings, "scores", 1))))
-    parents = _indexed(dag, data)
+    parents = data.numbered(dag.parents())
     return dag, measured_scores(data, parents, settings, lambda sample: score_of(sample).families(parents))
-
-
-def _indexed(dag: Graph, data: Dataset) -> list[list[int]]:
-    return [[data.index[name] for name in own] for own in dag.parents().values()]

@@ -193,6 +193,10 @@ class Dataset:
             self.memo[name] = find(self)
         return cast(Work, self.memo[name])
 
+    def numbered(self, parents: Mapping[str, Iterable[str]]) -> list[list[int]]:
+        """Each variable's parents, by place in `variables`."""
+        return [[self.index[parent] for parent in parents[name]] for name in self.variables]
+
     def column(self, name: str) -> NDArray[Any]:
         """A discrete variable's codes, or a continuous one's values."""
         if name in self.gaps or self.selection:

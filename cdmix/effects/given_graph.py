@@ -49,7 +49,7 @@ def over_members(
 
 
 def _shifts(data: Dataset, parents: Parents) -> tuple[Shift, ...]:
-    apart, dag = with_trials_apart(data), [[data.index[parent] for parent in parents[name]] for name in data.variables]
+    apart, dag = with_trials_apart(data), data.numbered(parents)
     if data.continuous:
         return named_shifts(data, GaussianScore(data, StructurePrior.of(len(dag), 0)).shifts(dag))
     return named_shifts(data, shifts_given(apart, natural_regimes(apart), dag))

@@ -60,9 +60,7 @@ def learn_auto(data: Dataset, settings: Settings) -> Graph:
         return learn_exact(data, settings)
     if settings.earlier is None:
         return learn_by(thorough_search, data, settings)
-    parents = settings.earlier.parents()
-    earlier = [[data.index[parent] for parent in parents[name]] for name in data.variables]
-    return learn_by(partial(_resumed, earlier), data, settings)
+    return learn_by(partial(_resumed, data.numbered(settings.earlier.parents())), data, settings)
 
 
 def _resumed(earlier: Parents, score: LocalScore, space: Space, settings: Settings) -> ScoredDag:
